@@ -1,0 +1,51 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+LUA_TOOLS := $(VENV)/lua-tools
+
+.PHONY: run demo test lint format requirements
+
+run: $(VENV)/.run
+	@exec $(BIN)/inventory serve $(ARGS)
+
+demo: $(VENV)/.run
+	@$(BIN)/inventory demo $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev $(LUA_TOOLS)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(LUA_TOOLS)/bin/selene lua
+	$(LUA_TOOLS)/bin/stylua --check lua
+
+format: $(VENV)/.dev $(LUA_TOOLS)/.installed
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format --quiet .
+	$(LUA_TOOLS)/bin/stylua lua
+
+# Pins the versions that pyproject.toml allows. Needs uv.
+UV ?= uv
+EXPORT := $(UV) export --quiet --no-hashes --no-header --no-annotate --no-emit-project
+requirements:
+	$(EXPORT) --no-dev --output-file requirements.txt
+	$(EXPORT) --only-dev --output-file requirements-dev.txt
+
+$(VENV)/.run: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=/path/to/python")'
+	@echo "Installing dependencies into $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) install --requirement requirements.txt
+	@$(PIP) install --no-deps --editable .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.run requirements-dev.txt
+	@$(PIP) install --requirement requirements-dev.txt
+	@touch $@
+
+$(LUA_TOOLS)/.installed: | $(VENV)/.run
+	$(BIN)/python -m inventory.embedded.install $(LUA_TOOLS) 'selene 0.29.*' 'stylua 2.5.*'

@@ -1,0 +1,1 @@
+"""Stock reservations for online shops: decided in Redis, remembered in Postgres."""

@@ -1,0 +1,117 @@
+"""One request, from its key to its answer: the only key check, error mapper and request log."""
+
+import itertools
+import logging
+import re
+import secrets
+import time
+from typing import Any
+
+import msgspec
+import structlog
+from litestar.types import HTTPScope, Receive, Send
+
+from inventory.api.decoding import decode_json, decode_parameter, decode_query, read_body
+from inventory.api.route import Reply, Route
+from inventory.contract.refusals import Refusal, Unavailable
+from inventory.contract.requests import Request
+from inventory.core.keyring import Caller
+from inventory.core.service import Service
+
+log = structlog.get_logger()
+
+_encode = msgspec.json.Encoder().encode
+_CALLERS_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
+_JSON = (b"content-type", b"application/json")
+_PROBLEM = (b"content-type", b"application/problem+json")
+_HEADERS_BY_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+# Saying no to a well-formed request is ordinary work.
+_ORDINARY = frozenset({404, 409, 423})
+
+
+class Exchange:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._id_prefix = secrets.token_hex(6).encode()
+        self._ids = itertools.count(1)
+        self._logs_all = log.is_enabled_for(logging.DEBUG)
+        self._quiet_until = 0.0
+
+    async def serve(
+        self, target: Route | Refusal, scope: HTTPScope, receive: Receive, send: Send
+    ) -> None:
+        authorization, request_id = b"", b""
+        for name, value in scope["headers"]:
+            if name == b"authorization":
+                authorization = value
+            elif name == b"x-request-id" and _CALLERS_REQUEST_ID.fullmatch(value):
+                request_id = value
+        request_id = request_id or b"%b-%x" % (self._id_prefix, next(self._ids))
+        try:
+            if isinstance(target, Refusal):
+                raise target
+            answer = await self._handle(target, authorization, scope, receive)
+            status, content = (
+                (answer.status, answer.content) if isinstance(answer, Reply) else (200, answer)
+            )
+            body, headers = _encode(content), [_JSON]
+        except Exception as error:
+            refusal = self._refusal(error, scope, request_id)
+            status, body = refusal.status, _encode(refusal.problem())
+            headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ())]
+            if "allow" in refusal.fields:
+                headers.append((b"allow", refusal.fields["allow"].encode()))
+        if self._logs_all:
+            log.debug("request_answered", status=status, **_about(scope, request_id))
+        headers.append((b"x-request-id", request_id))
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    async def _handle(
+        self, route: Route, authorization: bytes, scope: HTTPScope, receive: Receive
+    ) -> object:
+        arguments: dict[str, Any] = {}
+        if route.roles:
+            arguments["caller"] = await self._caller(route.roles, authorization)
+        else:
+            arguments["service"] = self._service
+        for name, raw in scope.get("path_params", {}).items():
+            arguments[name] = decode_parameter(name, raw)
+        if "query" in route.types:
+            arguments["query"] = decode_query(route.types["query"], scope["query_string"])
+        elif route.roles and scope["query_string"]:
+            decode_query(Request, scope["query_string"])  # Refuses whatever is there.
+        if route.decoder:
+            arguments["body"] = decode_json(route.decoder, await read_body(receive))
+        return await route.handler(**arguments)
+
+    async def _caller(self, roles: frozenset[str], authorization: bytes) -> Caller:
+        scheme, _, secret = authorization.partition(b" ")
+        if scheme.lower() != b"bearer":
+            raise Refusal("unauthorized")
+        caller = await self._service.keyring.identify(secret.strip())
+        if not caller:
+            raise Refusal("unauthorized", "The key is unknown or revoked.")
+        if caller.role not in roles:
+            needed = " or ".join(sorted(roles))
+            raise Refusal("forbidden", f"This needs the role {needed}; the key has {caller.role}.")
+        return caller
+
+    def _refusal(self, error: Exception, scope: HTTPScope, request_id: bytes) -> Refusal:
+        if not isinstance(error, Refusal):
+            log.exception("request_failed", **_about(scope, request_id))
+            return Refusal("internal_error")
+        if isinstance(error, Unavailable):
+            # An outage or an overload refuses thousands a second, all for one reason.
+            if (now := time.monotonic()) >= self._quiet_until:
+                self._quiet_until = now + 1
+                about = _about(scope, request_id)
+                log.warning("request_unavailable", cause=error.cause, error=error.error, **about)
+        elif error.status not in _ORDINARY:
+            log.info("request_refused", code=error.code, **_about(scope, request_id))
+        return error
+
+
+def _about(scope: HTTPScope, request_id: bytes) -> dict[str, str]:
+    path = scope["raw_path"].decode("latin-1")
+    return {"request_id": request_id.decode(), "method": scope["method"], "path": path}

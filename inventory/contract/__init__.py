@@ -1,0 +1,1 @@
+"""What the layers say to each other and to callers. Types only, with no I/O."""

@@ -1,0 +1,39 @@
+"""The kinds of value that requests and answers are made of."""
+
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from inventory.contract import limits
+
+_CONTROL = r"\x00-\x1f\x7f-\x9f"
+# The last lookahead is for Python, where `$` also matches before a final newline.
+ID_PATTERN = rf"^(?!\s)[^{_CONTROL}]*[^\s{_CONTROL}]$(?!\n)"
+TEXT_PATTERN = r"^[^\x00]*$"
+PATTERN_RULES = {
+    ID_PATTERN: "text with no control characters or outer spaces",
+    TEXT_PATTERN: "text with no NUL character",
+}
+
+Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH, pattern=ID_PATTERN)]
+Text = Annotated[str, Meta(max_length=limits.ID_LENGTH, pattern=TEXT_PATTERN)]
+Quantity = Annotated[int, Meta(ge=1, le=limits.QUANTITY)]
+Version = Annotated[int, Meta(ge=1, le=limits.LEVEL)]
+TtlSeconds = Annotated[int, Meta(ge=1, le=limits.TTL_SECONDS)]
+Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+
+LiveState = Literal["held", "confirmed", "expired"]
+State = Literal["held", "confirmed", "expired", "fulfilled", "released"]
+
+DEFAULT_LOCATION = "default"
+DEFAULT_STORE = "default"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+@lru_cache(maxsize=256)  # A batch's orders share their times.
+def timestamp(ms: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=ms)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,98 @@
+"""What the engine and the ledger both hold.
+
+A record has a name, which is its field in the store's Redis hash and how a recall asks for it.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from inventory.contract.answers import (
+    Lease,
+    Level,
+    Reservation,
+    ReservationLine,
+    Stock,
+    StockChange,
+)
+from inventory.contract.fields import State, timestamp
+
+ORDER = "o:"
+OPERATION = "p:"
+STOCK = "s:"
+STORE = "t:"
+
+
+class OrderRecord(Struct, gc=False):
+    """The part of an order's record that callers see."""
+
+    order_id: str
+    state: State
+    version: int
+    created_ms: int
+    lines: list[ReservationLine]
+    customer_id: str | None = None
+    expires_ms: int | None = None
+
+    def answer(self) -> Reservation:
+        return Reservation(
+            self.order_id,
+            self.state,
+            self.version,
+            self.customer_id,
+            timestamp(self.created_ms),
+            timestamp(self.expires_ms) if self.expires_ms else None,
+            self.lines,
+        )
+
+
+class LevelRecord(Struct, gc=False):
+    on_hand: int
+    reserved: int
+
+
+class StockRecord(Struct, gc=False):
+    low_stock_threshold: int
+    levels: dict[str, LevelRecord]
+
+
+class StockReading(Struct, gc=False):
+    sku: str
+    available: int
+    record: StockRecord
+
+    def answer(self) -> Stock:
+        levels = [
+            Level(location, level.on_hand, level.reserved)
+            for location, level in sorted(self.record.levels.items())
+        ]
+        return Stock(
+            sku=self.sku,
+            on_hand=sum(level.on_hand for level in levels),
+            reserved=sum(level.reserved for level in levels),
+            available=self.available,
+            low_stock_threshold=self.record.low_stock_threshold,
+            locations=levels,
+        )
+
+
+class Outcome(Struct, gc=False):
+    """What a script decided for one request. Each script fills in its own fields."""
+
+    refusal: dict[str, Any] | None = None
+    created: bool = False
+    order: OrderRecord | None = None
+    stock: list[StockReading] = []
+    fence: int = 0
+    expires_ms: int = 0
+    released: bool = False
+
+    def reservation(self) -> Reservation:
+        assert self.order
+        return self.order.answer()
+
+    def lease(self) -> Lease:
+        return Lease(self.fence, timestamp(self.expires_ms))
+
+    def stock_change(self, operation_id: str) -> StockChange:
+        return StockChange(operation_id, [reading.answer() for reading in self.stock])

@@ -1,0 +1,1 @@
+"""Where the engine and the ledger meet: the write path, reads and verification."""

@@ -1,0 +1,157 @@
+"""One batch's way through recall, decide and commit. docs/architecture.md gives the reasons."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import structlog
+
+from inventory.contract import limits
+from inventory.contract.chain import Head
+from inventory.contract.records import Outcome
+from inventory.contract.refusals import Refusal, Unavailable
+from inventory.core.commands import Command
+from inventory.engine import working_set
+from inventory.engine.connection import Engine
+from inventory.engine.decide import Decision, decide
+from inventory.ledger.connection import DataRefused, Ledger
+from inventory.ledger.write_path import Committed, commit, recall
+
+log = structlog.get_logger()
+
+Result = Outcome | Refusal
+
+
+@dataclass
+class Channel:
+    """One store's way to the servers."""
+
+    store_id: int
+    engine: Engine
+    ledger: Ledger
+    on_events: Callable[[], None]
+    head: Head | None = None
+    """The last head that this worker saw in the ledger."""
+
+    def saw(self, head: Head) -> None:
+        known = self.head
+        if not known or known.generation != head.generation or known.seq < head.seq:
+            self.head = head
+
+
+@dataclass
+class Write:
+    """Answers commands into `results`, which is whole so far as it goes if time runs out."""
+
+    channel: Channel
+    commands: Sequence[Command]
+    results: list[Result | None]
+    _wanted: set[str] = field(default_factory=set)
+    """Records that scripts have asked for."""
+    _floor: tuple[str, int] | None = None
+    """The generation and floor that a script said the last recall was below."""
+
+    async def run(self) -> None:
+        await self._settle(list(range(len(self.commands))))
+
+    async def _settle(self, pending: list[int]) -> None:
+        setbacks = strikes = 0
+        while pending:
+            poisoned = await self._round(pending)
+            left = [at for at in pending if self.results[at] is None]
+            setbacks = setbacks + 1 if len(left) == len(pending) else 0
+            if poisoned and len(left) > 1:
+                await self._settle(left[: len(left) // 2])
+                await self._settle(left[len(left) // 2 :])
+                return
+            # The first failure may be a damaged key's, which the new generation has left behind.
+            strikes += poisoned and len(pending) == 1
+            if left and strikes == 2:
+                self.results[left[0]] = Refusal("internal_error")
+                return
+            if setbacks == limits.SETBACKS:
+                raise Unavailable("Redis and Postgres keep disagreeing")
+            pending = left
+
+    async def _round(self, pending: list[int]) -> bool:
+        """Answers what it can. True when one of these commands may be poison."""
+        channel, groups, names = self.channel, dict[str, list[int]](), set(self._wanted)
+        for at in pending:
+            command = self.commands[at]
+            groups.setdefault(command.script, []).append(at)
+            names.update(command.recall)
+
+        recalled = await recall(channel.ledger, channel.store_id, list(names))
+        head = recalled.head
+        channel.saw(head)
+        floor, self._floor = self._floor, None
+        if floor and floor[0] == head.generation and head.seq < floor[1]:
+            await self._commit(head, [], "ledger_went_back")
+            return False
+
+        requests = [
+            (script, [self.commands[at].request for at in group])
+            for script, group in groups.items()
+        ]
+        decisions = await decide(channel.engine, recalled, requests)
+        held, poisoned = await self._make_durable(head, decisions, lone=len(pending) == 1)
+        for group, decision in zip(groups.values(), decisions, strict=True):
+            self._take(head, group, decision, held)
+        return poisoned
+
+    async def _make_durable(
+        self, head: Head, decisions: list[Decision], *, lone: bool
+    ) -> tuple[list[str], bool]:
+        """Gives the tokens that the ledger holds, and whether our own work may be poison."""
+        reason, poisoned = None, False
+        for decision in decisions:
+            if decision.status == "disagree":
+                reason = decision.payload.decode()
+            elif decision.status == "crashed":
+                log.error("script_crashed", store_id=head.store_id, error=decision.payload.decode())
+                reason, poisoned = "script_crashed", True
+        if not reason and not any(decision.entries for decision in decisions):
+            return [head.token], False
+        try:
+            committed = await self._commit(head, decisions, reason)
+        except DataRefused as error:
+            log.error("entry_refused", store_id=head.store_id, error=str(error))
+            # With a peer's entry in the tail, a lone command is not shown to be the offender.
+            poisoned = not lone or len(decisions[0].entries) == 1
+            emptied = [Decision(each.status, b"", each.token, []) for each in decisions]
+            committed = await self._commit(head, emptied, "entry_refused")
+        return [head.token, *committed.held], poisoned
+
+    async def _commit(self, head: Head, decisions: list[Decision], reason: str | None) -> Committed:
+        channel = self.channel
+        entries = {entry.token: entry for decision in decisions for entry in decision.entries}
+        claims = {decision.token for decision in decisions} - {"", head.token}
+        committed = await commit(
+            channel.ledger, head, entries.values(), claims, abandon=reason is not None
+        )
+        channel.saw(committed.head)
+        if committed.has_events:
+            channel.on_events()
+        if committed.head.generation != head.generation:
+            log.warning("generation_ended", store_id=head.store_id, reason=reason or "overtaken")
+            with suppress(Unavailable, TimeoutError):  # The keys expire in any case.
+                async with asyncio.timeout(limits.PROBE_SECONDS):
+                    await working_set.unlink(channel.engine, head)
+        return committed
+
+    def _take(self, head: Head, group: list[int], decision: Decision, held: list[str]) -> None:
+        """Records a call's results. What gets none had no effect, and may go again."""
+        if decision.status == "decided" and decision.token in held:
+            for at, outcome in zip(group, decision.outcomes(), strict=False):
+                self.results[at] = Refusal(**outcome.refusal) if outcome.refusal else outcome
+        elif decision.status == "missing":
+            self._wanted.update(decision.missing())
+        elif decision.status == "below_floor":
+            self._floor = head.generation, int(decision.payload)
+        elif decision.status == "not_run" or (
+            decision.status == "crashed" and decision.token in held
+        ):
+            failure = Unavailable("Redis failed the write", Exception(decision.payload.decode()))
+            for at in group:
+                self.results[at] = failure

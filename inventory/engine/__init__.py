@@ -1,0 +1,1 @@
+"""All Redis: the scripts, the keys and the calls."""

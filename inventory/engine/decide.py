@@ -1,0 +1,69 @@
+"""The write path's second step: one script call for each kind of request."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import msgspec
+from redis.exceptions import RedisError
+
+from inventory.contract.chain import Entry, Recall
+from inventory.contract.records import Outcome
+from inventory.engine.connection import Engine, ScriptCall
+
+_outcomes = msgspec.json.Decoder(list[Outcome])
+
+
+class Decision(msgspec.Struct):
+    """One call's reply. lua/lib/batch.lua explains the first five statuses.
+
+    `crashed` means that the script raised an error, perhaps halfway through its writes.
+    `not_run` means that Redis would not start it.
+    """
+
+    status: Literal[
+        "decided", "missing", "backlog", "below_floor", "disagree", "crashed", "not_run"
+    ]
+    payload: bytes
+    token: str
+    """What the ledger must hold for this call to count: the token that it ended on."""
+    entries: list[Entry]
+
+    def outcomes(self) -> list[Outcome]:
+        return _outcomes.decode(self.payload)
+
+    def missing(self) -> list[str]:
+        return msgspec.json.decode(self.payload, type=list[str])
+
+
+async def decide(
+    engine: Engine, recall: Recall, requests: Sequence[tuple[str, Sequence[object]]]
+) -> list[Decision]:
+    """`requests` pairs each script with its requests."""
+    tokens = [os.urandom(12).hex() for _ in requests]
+    calls = [
+        ScriptCall(
+            script, recall.head, (recall.now_ms, token, recall.records, msgspec.json.encode(batch))
+        )
+        for (script, batch), token in zip(requests, tokens, strict=True)
+    ]
+    replies = await engine.attempt(calls)
+    return [_decision(reply, token) for reply, token in zip(replies, tokens, strict=True)]
+
+
+def parse_entries(entries: list[Any]) -> list[Entry]:
+    return [
+        Entry(seq, token.decode(), previous.decode(), body)
+        for seq, token, previous, body in entries
+    ]
+
+
+def _decision(reply: Any, own_token: str) -> Decision:
+    if isinstance(reply, RedisError):
+        message = str(reply).encode()
+        # Redis names the script's line only in errors that were raised while it ran.
+        if b"user_script" in message:
+            return Decision("crashed", message, own_token, [])
+        return Decision("not_run", message, "", [])
+    status, payload, token, entries = reply
+    return Decision(status.decode(), payload, token.decode(), parse_entries(entries))

@@ -1,0 +1,18 @@
+"""Redis key names. A store's keys share one hash tag, so no script crosses cluster slots."""
+
+from inventory.contract.chain import Head
+
+LAYOUT = 1
+"""Raise this when what the keys hold changes. Workers then find none, and start a generation."""
+
+
+def state(head: Head) -> str:
+    return f"{_prefix(head)}:state"
+
+
+def journal(head: Head) -> str:
+    return f"{_prefix(head)}:journal"
+
+
+def _prefix(head: Head) -> str:
+    return f"inventory:{LAYOUT}:{{{head.store_id}}}:{head.generation}"

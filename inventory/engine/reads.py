@@ -1,0 +1,43 @@
+"""Stock as Redis holds it."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+import msgspec
+
+from inventory.contract import limits
+from inventory.contract.chain import Head
+from inventory.contract.records import StockReading
+from inventory.engine.connection import Engine, ScriptCall
+
+T = TypeVar("T")
+
+_readings = msgspec.json.Decoder(list[StockReading | None])
+_quantities = msgspec.json.Decoder(list[int | None])
+
+
+async def stock(engine: Engine, head: Head, skus: Sequence[str]) -> dict[str, StockReading]:
+    return await _read(engine, head, "stock", skus, _readings)
+
+
+async def available(engine: Engine, head: Head, skus: Sequence[str]) -> dict[str, int]:
+    return await _read(engine, head, "available", skus, _quantities)
+
+
+async def _read(
+    engine: Engine,
+    head: Head,
+    view: Literal["stock", "available"],
+    skus: Sequence[str],
+    decoder: msgspec.json.Decoder[list[T | None]],
+) -> dict[str, T]:
+    """Leaves out SKUs that are not loaded, and all of them when Redis is behind `head`."""
+    chunks = [skus[at : at + limits.READ_SKUS] for at in range(0, len(skus), limits.READ_SKUS)]
+    calls = [ScriptCall("read", head, (view, msgspec.json.encode(chunk))) for chunk in chunks]
+    return {
+        sku: value
+        for chunk, reply in zip(chunks, await engine.run(calls), strict=True)
+        if reply
+        for sku, value in zip(chunk, decoder.decode(reply), strict=True)
+        if value is not None
+    }

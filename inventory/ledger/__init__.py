@@ -1,0 +1,1 @@
+"""All SQL. The ledger is the authority: no write is answered before it is here."""

@@ -1,0 +1,156 @@
+"""Connections to Postgres, and what its failures mean."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+import asyncpg
+from asyncpg.connect_utils import SessionAttribute
+from sqlalchemy import Executable, Row, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from inventory.contract import limits
+from inventory.contract.refusals import Unavailable
+from inventory.settings import SetupError
+
+_CONNECTIONS = 8
+
+# Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
+# sees what the lock's holder wrote.
+_SESSION = """
+SELECT set_config('synchronous_commit',
+                  coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false),
+       set_config('default_transaction_isolation', 'read committed', false)
+"""
+# SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
+_BAD_DATA = ("21", "22", "23", "54", "P0")
+_BAD_STATEMENT = "42"
+_FAILURES = (
+    OSError,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    exc.DBAPIError,
+    exc.TimeoutError,
+)
+
+
+class DataRefused(Exception):
+    """Postgres would refuse this data however often it were sent."""
+
+
+@contextmanager
+def _reaching_postgres() -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as failure:
+        error = failure.orig if isinstance(failure, exc.DBAPIError) and failure.orig else failure
+        state = getattr(error, "sqlstate", None) or ""
+        if state.startswith(_BAD_DATA):
+            raise DataRefused(str(error)) from failure
+        if state.startswith(_BAD_STATEMENT):
+            raise
+        raise Unavailable("Postgres is unavailable", error) from failure
+
+
+class Ledger:
+    """Queries go through SQLAlchemy.
+
+    Recall and commit go straight to asyncpg, on a pool of their own: they are the cost of every
+    batch, and slow queries must not keep them waiting.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=self._connect,
+            isolation_level="AUTOCOMMIT",
+            pool_size=_CONNECTIONS,
+            max_overflow=0,
+            hide_parameters=True,
+        )
+        self._write_pool = asyncpg.create_pool(
+            connect=self._connect, reset=_keep_session, min_size=0, max_size=_CONNECTIONS
+        )
+
+    async def open(self) -> None:
+        await self._write_pool
+
+    async def close(self) -> None:
+        self._write_pool.terminate()
+        await self._engine.dispose()
+
+    async def call(self, statement: str, *arguments: object) -> asyncpg.Record:
+        """Runs a write-path statement, which gives one row. The caller sets the deadline."""
+        with _reaching_postgres():
+            async with self._write_pool.acquire() as connection:
+                try:
+                    row = await connection.fetchrow(statement, *arguments)
+                except asyncio.CancelledError:
+                    # Releasing it would wait for a server that may be frozen.
+                    connection.terminate()
+                    raise
+        assert row is not None
+        return row
+
+    async def query(
+        self, statement: Executable, seconds: float | None = limits.DEADLINE_SECONDS
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        """Runs a statement that is safe to repeat."""
+        task = asyncio.create_task(self._query(statement))
+        with _reaching_postgres():
+            try:
+                # Shielded, because SQLAlchemy takes seconds to let go of a frozen connection.
+                return await asyncio.wait_for(asyncio.shield(task), seconds)
+            finally:
+                task.cancel()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        with _reaching_postgres():
+            async with self._engine.connect() as connection:
+                await connection.execution_options(isolation_level="READ COMMITTED")
+                async with connection.begin():
+                    yield connection
+
+    async def _query(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+        try:
+            return await self._execute(statement)
+        except exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        # The pooled connections were from before a restart, and have now been dropped.
+        return await self._execute(statement)
+
+    async def _execute(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+        async with self._engine.connect() as connection:
+            result = await connection.execute(statement)
+            return result.all() if result.returns_rows else []
+
+    async def _connect(self, *_: object, **pool_options: Any) -> "asyncpg.Connection[Any]":
+        try:
+            connection: asyncpg.Connection[Any] = await asyncpg.connect(
+                self._url,
+                timeout=limits.DEADLINE_SECONDS,
+                # A standby's recall would be stale.
+                target_session_attrs=SessionAttribute.primary,
+                server_settings={"application_name": "inventory"},
+                **pool_options,
+            )
+        except ValueError:
+            # asyncpg's message may quote part of the password.
+            raise SetupError(
+                "INVENTORY_DATABASE_URL is malformed. Percent-encode any symbols in its password."
+            ) from None
+        try:
+            await connection.execute(_SESSION)
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection
+
+
+async def _keep_session(_: object) -> None:
+    """Stands in for asyncpg's reset, which costs a round trip and undoes the session's settings."""

@@ -1,0 +1,50 @@
+"""The write path's first and third steps. Their SQL is in migrations/sql/."""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from inventory.contract.chain import Entry, Head, Recall
+from inventory.ledger.connection import Ledger
+
+_RECALL = "SELECT * FROM inventory.recall($1, $2)"
+_COMMIT = "SELECT * FROM inventory.commit_entries($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+
+
+class Committed(Struct):
+    head: Head
+    held: list[str]
+    """The claimed tokens that the ledger holds. Any other is barred for good."""
+    has_events: bool
+
+
+async def recall(ledger: Ledger, store_id: int, names: Collection[str]) -> Recall:
+    generation, seq, token, starting, now_ms, records = await ledger.call(_RECALL, store_id, names)
+    return Recall(Head(store_id, generation, seq, token, starting), now_ms, records)
+
+
+async def commit(
+    ledger: Ledger,
+    recalled: Head,
+    entries: Collection[Entry],
+    claims: Collection[str],
+    *,
+    abandon: bool,
+) -> Committed:
+    """Applies the entries that chain on to the ledger's head.
+
+    Ends the recalled generation when told to `abandon` it, or when a claim is not held.
+    """
+    generation, seq, token, starting, held, has_events = await ledger.call(
+        _COMMIT,
+        recalled.store_id,
+        recalled.generation,
+        recalled.seq,
+        [entry.seq for entry in entries],
+        [entry.token for entry in entries],
+        [entry.previous for entry in entries],
+        [entry.body for entry in entries],
+        list(claims),
+        abandon,
+    )
+    return Committed(Head(recalled.store_id, generation, seq, token, starting), held, has_events)

@@ -1,0 +1,1 @@
+"""Plays orders against a running service, and checks its counts from its answers alone."""

@@ -1,0 +1,74 @@
+"""The only wiring: from settings to connections, and from connections to the application."""
+
+import asyncio
+import gc
+import os
+import signal
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING
+
+from inventory import logs
+from inventory.core.service import Service
+from inventory.embedded.servers import attach
+from inventory.engine.connection import Engine
+from inventory.ledger.connection import Ledger
+from inventory.ledger.migrate import migrate
+from inventory.settings import ServerUrls, Settings
+from inventory.workers.background import background_work
+
+if TYPE_CHECKING:
+    from litestar.types import ASGIApp
+
+
+@contextmanager
+def servers(settings: Settings) -> Iterator[ServerUrls]:
+    """The servers that the settings name, or else the embedded ones, running for the block."""
+    if settings.urls:
+        yield settings.urls
+    else:
+        with attach(settings.data_dir, settings.cache_dir) as urls:
+            yield urls
+
+
+@asynccontextmanager
+async def connect(urls: ServerUrls, *, upgrade: bool = False) -> AsyncIterator[Service]:
+    """A service with no background work, on a database that is at this release's schema."""
+    service = Service(Engine(urls.redis), Ledger(urls.database))
+    await service.ledger.open()
+    try:
+        await migrate(service.ledger, upgrade=upgrade)
+        yield service
+    finally:
+        await service.close()
+
+
+def worker_app(urls: ServerUrls, log_level: str, supervisor: int) -> "ASGIApp":
+    """Runs in each worker process of `inventory serve`."""
+    from inventory.api.app import create_app  # Other commands start faster without Litestar.
+
+    logs.configure(log_level)
+    service = Service(Engine(urls.redis), Ledger(urls.database))
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        await service.ledger.open()
+        watch = asyncio.create_task(_stop_without(supervisor))
+        # Requests make many short-lived objects and few cycles.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        try:
+            async with background_work(service):
+                yield
+        finally:
+            watch.cancel()
+            await service.close()
+
+    return create_app(service, lifespan)
+
+
+async def _stop_without(supervisor: int) -> None:
+    """A worker that outlived a killed supervisor would keep the port from the next start."""
+    while os.getppid() == supervisor:  # noqa: ASYNC110 (no event announces it)
+        await asyncio.sleep(0.1)
+    signal.raise_signal(signal.SIGTERM)

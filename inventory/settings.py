@@ -1,0 +1,70 @@
+"""The only reader of the environment."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from platformdirs import user_cache_path, user_data_path
+
+LOG_LEVELS = ("debug", "info", "warning", "error")
+
+
+class SetupError(Exception):
+    """Something that the operator must put right. Commands print it as one line."""
+
+
+@dataclass(frozen=True)
+class ServerUrls:
+    redis: str = field(repr=False)
+    database: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    urls: ServerUrls | None
+    """None means the embedded servers."""
+    data_dir: Path
+    cache_dir: Path
+    admin_key: str | None = field(repr=False)
+    log_level: str
+
+
+def load() -> Settings:
+    admin_key = _get("ADMIN_KEY")
+    if admin_key and not re.fullmatch(r"[!-~]+", admin_key):
+        raise SetupError("INVENTORY_ADMIN_KEY must be printable ASCII, with no spaces.")
+    log_level = (_get("LOG_LEVEL") or "info").lower()
+    if log_level not in LOG_LEVELS:
+        raise SetupError(f"INVENTORY_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}.")
+    # Under root, Postgres runs as another user, who cannot reach programs in root's home.
+    cache_dir = Path("/var/cache/inventory") if os.geteuid() == 0 else user_cache_path("inventory")
+    return Settings(
+        urls=_urls(),
+        data_dir=_folder("DATA_DIR", user_data_path("inventory")),
+        cache_dir=_folder("CACHE_DIR", cache_dir),
+        admin_key=admin_key,
+        log_level=log_level,
+    )
+
+
+def _get(name: str) -> str | None:
+    return os.environ.get(f"INVENTORY_{name}") or None
+
+
+def _folder(name: str, default: Path) -> Path:
+    return Path(_get(name) or default).expanduser().absolute()
+
+
+def _urls() -> ServerUrls | None:
+    redis, database = _get("REDIS_URL"), _get("DATABASE_URL")
+    if not redis and not database:
+        return None
+    if not redis or not database:
+        raise SetupError(
+            f"INVENTORY_{'DATABASE' if redis else 'REDIS'}_URL is not set. Set both "
+            "INVENTORY_REDIS_URL and INVENTORY_DATABASE_URL, or neither for the embedded servers."
+        )
+    if not database.startswith(("postgresql://", "postgres://")):
+        raise SetupError("INVENTORY_DATABASE_URL must start with postgresql:// or postgres://.")
+    return ServerUrls(redis, database)

@@ -1,0 +1,39 @@
+"""Starts and stops a process's background tasks."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from inventory.contract import limits
+from inventory.core.service import Service
+from inventory.ledger import stores
+from inventory.workers import relay, upkeep
+from inventory.workers.repeat import repeat
+from inventory.workers.sweeper import Sweeper
+
+_KEY_CHECK_SECONDS = 1.0
+_PRUNE_SECONDS = 60.0
+
+
+@asynccontextmanager
+async def background_work(service: Service) -> AsyncIterator[None]:
+    sweeper = Sweeper(service)
+    send_alerts = partial(relay.relay_alerts, service)
+    tasks = [
+        asyncio.create_task(loop)
+        for loop in (
+            repeat("sweeper", sweeper.tick, limits.SWEEP_SECONDS),
+            repeat("upkeep", upkeep.Upkeep(service).tick, upkeep.TICK_SECONDS),
+            repeat("relay", send_alerts, relay.TICK_SECONDS, service.events_committed),
+            repeat("keys", service.keyring.drop_revoked, _KEY_CHECK_SECONDS),
+            repeat("tokens", partial(stores.prune_tokens, service.ledger), _PRUNE_SECONDS),
+        )
+    ]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await sweeper.stop()

@@ -1,0 +1,20 @@
+"""Publishes committed alerts on Redis Pub/Sub, in order, from one process a store at a time."""
+
+import msgspec
+
+from inventory.contract import limits
+from inventory.contract.events import ALERT_CHANNEL
+from inventory.core.service import Service
+from inventory.ledger import events
+
+TICK_SECONDS = 0.25
+"""A commit wakes the relay at once. The tick is for alerts that a dead worker left."""
+
+
+async def relay_alerts(service: Service) -> None:
+    for store_id, name in (await events.stores_with_unsent(service.ledger)).items():
+        async with events.unsent(service.ledger, store_id) as page:
+            messages = [msgspec.json.encode(event.message(name)) for event in page]
+            await service.engine.publish(ALERT_CHANNEL, messages)
+        if len(page) == limits.PAGE:
+            service.events_committed.set()

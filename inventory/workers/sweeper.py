@@ -1,0 +1,55 @@
+"""Gives expired holds back, by running compensate.lua on those that the ledger says are due."""
+
+import asyncio
+
+import structlog
+
+from inventory.contract.records import Outcome
+from inventory.contract.refusals import Refusal, Unavailable
+from inventory.core import commands
+from inventory.core.service import Service
+from inventory.core.store import Store
+from inventory.ledger import reservations
+
+log = structlog.get_logger()
+
+_BACK_OFF_SECONDS = 0.5
+
+
+class Sweeper:
+    """Each store is swept by a task of its own, so that one store's trouble delays no other."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self.sweeping: dict[int, asyncio.Task[None]] = {}
+
+    async def tick(self) -> None:
+        for store_id in await reservations.stores_with_due(self._service.ledger):
+            if store_id not in self.sweeping:
+                store = self._service.store(store_id)
+                self.sweeping[store_id] = asyncio.create_task(self._sweep(store))
+
+    async def stop(self) -> None:
+        for task in self.sweeping.values():
+            task.cancel()
+        await asyncio.gather(*self.sweeping.values(), return_exceptions=True)
+
+    async def _sweep(self, store: Store) -> None:
+        try:
+            while due := await reservations.due(store.ledger, store.id):
+                await _expire(store, due)
+        except Refusal as error:
+            level = log.debug if isinstance(error, Unavailable) else log.error
+            level("sweep_failed", store_id=store.id, detail=error.detail)
+            await asyncio.sleep(_BACK_OFF_SECONDS)
+        finally:
+            del self.sweeping[store.id]
+
+
+async def _expire(store: Store, due: list[reservations.Due]) -> None:
+    results = await store.batcher.submit([commands.expire(hold.order_id) for hold in due])
+    if count := sum(isinstance(result, Outcome) and result.released for result in results):
+        log.info("holds_expired", store_id=store.id, count=count, late_ms=due[0].late_ms)
+    for result in results:
+        if isinstance(result, Refusal):
+            raise result

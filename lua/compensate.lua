@@ -1,0 +1,53 @@
+#!lua
+-- Give an order's unshipped stock back, because its hold expired or it was released.
+-- Expiry rechecks the state and the deadline, ignores locks, and does nothing when it is not due.
+-- Release refuses, first match wins: not_found, lock_lost, locked, already_fulfilled,
+-- already_confirmed, wrong_state
+local allocation = require("lib.allocation")
+local batch = require("lib.batch")
+local check = require("lib.check")
+local entry = require("lib.entry")
+local locks = require("lib.locks")
+local orders = require("lib.orders")
+local outcome = require("lib.outcome")
+
+local shape = {
+  order_id = check.text,
+  expire = check.flag,
+  if_state = check.optional(check.text),
+  lock_token = check.optional(check.text),
+  actor = check.text,
+}
+
+local function expire(request, order)
+  if order.state ~= "held" or order.expires_ms > entry.now_ms then
+    return outcome.of({ released = false })
+  end
+  allocation.give_back(order.lines, "expire", request)
+  order.state = "expired"
+  orders.changed(order)
+  return outcome.of({ released = true })
+end
+
+local function release(request, order)
+  if order.state == "released" then
+    return orders.unchanged(order)
+  end
+  local refusal = locks.refusal(order, request.lock_token)
+    or order.state == "fulfilled" and outcome.refuse("already_fulfilled")
+    or orders.state_refusal(order, request.if_state)
+  if refusal then
+    return refusal
+  end
+  -- Nothing below may refuse.
+  allocation.give_back(order.lines, "release", request)
+  order.state, order.expires_ms = "released", nil
+  return orders.changed(order)
+end
+
+return batch.run(
+  shape,
+  orders.existing(function(request, order)
+    return (request.expire and expire or release)(request, order)
+  end)
+)

@@ -1,0 +1,33 @@
+#!lua
+-- Move a hold's deadline to now + ttl, never earlier. An expired one takes its stock again.
+-- Refuses, first match wins: not_found, reservation_released, insufficient_stock
+local allocation = require("lib.allocation")
+local batch = require("lib.batch")
+local check = require("lib.check")
+local entry = require("lib.entry")
+local orders = require("lib.orders")
+local outcome = require("lib.outcome")
+
+local shape = { order_id = check.text, ttl_ms = check.positive, actor = check.text }
+
+local function extend(request, order)
+  if order.state == "released" then
+    return outcome.refuse("reservation_released")
+  end
+  local expires_ms = entry.now_ms + request.ttl_ms
+  if not order.expires_ms or order.state == "held" and order.expires_ms >= expires_ms then
+    return orders.unchanged(order)
+  end
+  if order.state == "expired" then
+    local refusal = allocation.refusal(order.lines)
+    if refusal then
+      return refusal
+    end
+    -- Nothing below may refuse.
+    allocation.take(order.lines, request)
+  end
+  order.state, order.expires_ms = "held", expires_ms
+  return orders.changed(order)
+end
+
+return batch.run(shape, orders.existing(extend))

@@ -1,0 +1,93 @@
+-- Runs one kind of request, many at a time, as one journal entry.
+-- ARGV: the ledger's head, the recall's time, this call's token, the recalled records, the requests.
+-- Reply: { status, payload, token of the head it ended on, entries after the ledger's head }
+--   decided      payload: outcomes as JSON, for the first requests or for all of them
+--   missing      payload: the names of records to recall. Nothing was decided
+--   backlog      too much is uncommitted. Nothing was decided; commit the entries
+--   below_floor  payload: the floor. The recall is too old to be trusted
+--   disagree     payload: why. The generation must change
+local alerts = require("lib.alerts")
+local chain = require("lib.chain")
+local check = require("lib.check")
+local entry = require("lib.entry")
+local limits = require("lib.limits")
+local records = require("lib.records")
+
+local batch = {}
+
+local function decide_all(requests, decide)
+  local outcomes = {}
+  for index, request in ipairs(requests) do
+    -- After a miss, the rest run only to learn what else is missing.
+    local finished, outcome = pcall(decide, request)
+    if not next(records.missing) then
+      if not finished then
+        error(outcome, 0)
+      end
+      alerts.raise()
+      outcomes[index] = outcome
+    end
+    if entry.work >= limits.SCRIPT_WORK then
+      break
+    end
+  end
+  return outcomes
+end
+
+local function write(head, token, tail)
+  local body = entry.body()
+  local fields, passing = records.changes(head.seq + 1)
+  if body then
+    head.at_ms = entry.now_ms
+    tail[#tail + 1] = chain.append(head, token, body, fields, passing)
+  elseif #fields > 0 then
+    chain.store(head, fields)
+  else
+    return
+  end
+  chain.renew()
+end
+
+local function missing_names()
+  local names = {}
+  for name in pairs(records.missing) do
+    names[#names + 1] = name
+  end
+  return cjson.encode(names)
+end
+
+-- `decide` takes a request of the given shape and gives its outcome (see lib.outcome).
+function batch.run(shape, decide)
+  local call = check.argument(
+    { now_ms = tonumber(ARGV[2]), token = ARGV[3] },
+    { now_ms = check.positive, token = check.text }
+  )
+  local requests = cjson.decode(ARGV[5])
+  for _, request in ipairs(requests) do
+    check.argument(request, shape)
+  end
+
+  local head = chain.head() or chain.ledger.starting and chain.start()
+  local doubt = chain.doubt(head)
+  if doubt == "below_floor" then
+    return { doubt, tostring(head.floor), "", {} }
+  elseif doubt then
+    return { "disagree", doubt, "", {} }
+  end
+  local uncommitted = head.seq - chain.ledger.seq
+  local tail = uncommitted > 0 and chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES) or {}
+  if uncommitted >= limits.UNCOMMITTED_ENTRIES then
+    return { "backlog", "", tail[#tail][2], tail }
+  end
+
+  entry.now_ms = math.max(call.now_ms, head.at_ms)
+  records.recall(cjson.decode(ARGV[4]))
+  local outcomes = decide_all(requests, decide)
+  if next(records.missing) then
+    return { "missing", missing_names(), "", {} }
+  end
+  write(head, call.token, tail)
+  return { "decided", "[" .. table.concat(outcomes, ",") .. "]", head.token, tail }
+end
+
+return batch

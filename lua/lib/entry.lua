@@ -1,0 +1,50 @@
+-- The journal entry that a call is building. It carries resulting values, so that the ledger
+-- repeats no rule. Its body is a JSON object with `at_ms` and whichever of these are not empty:
+--   skus        [{ sku, ...policy }]
+--   levels      [[sku, location, on_hand, reserved]]
+--   orders      [order record]
+--   operations  [{ key, fingerprint }]
+--   movements   [[sku, location, kind, on_hand_delta, reserved_delta, order_id, reason, actor]]
+--   events      [{ type, ...fields }]
+local entry = { now_ms = 0, work = 0 }
+
+local sections = {}
+local positions = {}
+
+-- A row is a table, which is encoded as it stands at the call's end, or JSON text.
+function entry.add(section, row)
+  local rows = sections[section]
+  if not rows then
+    rows = {}
+    sections[section], positions[section] = rows, {}
+  end
+  rows[#rows + 1] = row
+  return #rows
+end
+
+-- Like add, but a later row replaces an earlier one with the same key.
+function entry.set(section, key, row)
+  local position = positions[section] and positions[section][key]
+  if position then
+    sections[section][position] = row
+  else
+    position = entry.add(section, row)
+    positions[section][key] = position
+  end
+end
+
+-- The body, or nil when nothing changed.
+function entry.body()
+  if not next(sections) then
+    return nil
+  end
+  local parts = { '{"at_ms":' .. entry.now_ms }
+  for section, rows in pairs(sections) do
+    local json = type(rows[1]) == "string" and "[" .. table.concat(rows, ",") .. "]"
+      or cjson.encode(rows)
+    parts[#parts + 1] = '"' .. section .. '":' .. json
+  end
+  return table.concat(parts, ",") .. "}"
+end
+
+return entry

@@ -1,0 +1,15 @@
+#!lua
+-- Adopt recalled SKUs into Redis, and change nothing. Like every write it finds a stale Redis
+-- and brings back uncommitted entries, which is all that it does for an empty list.
+local batch = require("lib.batch")
+local check = require("lib.check")
+local limits = require("lib.limits")
+local outcome = require("lib.outcome")
+local stock = require("lib.stock")
+
+local shape = { lines = check.list(check.object({ sku = check.text }), limits.LINES) }
+
+return batch.run(shape, function(request)
+  stock.load(request.lines)
+  return outcome.of({})
+end)

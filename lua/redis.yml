@@ -1,0 +1,10 @@
+# The globals that Redis gives a script, for selene.
+globals:
+  ARGV:
+    any: true
+  KEYS:
+    any: true
+  cjson:
+    any: true
+  redis:
+    any: true
