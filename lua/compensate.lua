@@ -25,7 +25,7 @@ local function expire(request, order)
   end
   allocation.give_back(order.lines, "expire", request)
   order.state = "expired"
-  orders.changed(order)
+  orders.changed(order, "expired")
   return outcome.of({ released = true })
 end
 
@@ -42,7 +42,7 @@ local function release(request, order)
   -- Nothing below may refuse.
   allocation.give_back(order.lines, "release", request)
   order.state, order.expires_ms = "released", nil
-  return orders.changed(order)
+  return orders.changed(order, "released")
 end
 
 return batch.run(

@@ -34,7 +34,7 @@ local function confirm(request, order)
     allocation.take(order.lines, request)
   end
   order.state, order.expires_ms, order.confirmed_from = "confirmed", nil, order.version
-  return orders.changed(order)
+  return orders.changed(order, "confirmed")
 end
 
 return batch.run(shape, orders.existing(confirm))

@@ -26,8 +26,9 @@ local function extend(request, order)
     -- Nothing below may refuse.
     allocation.take(order.lines, request)
   end
+  local event = order.state == "expired" and "held" or nil
   order.state, order.expires_ms = "held", expires_ms
-  return orders.changed(order)
+  return orders.changed(order, event)
 end
 
 return batch.run(shape, orders.existing(extend))

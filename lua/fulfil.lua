@@ -71,7 +71,7 @@ local function fulfil(request, order)
   end
   order.state = complete and "fulfilled" or "confirmed"
   operations.remember(request)
-  return orders.changed(order, true)
+  return orders.changed(order, "shipped", true)
 end
 
 return batch.run(shape, orders.existing(fulfil))

@@ -39,7 +39,7 @@ return batch.run(shape, function(request)
   end
   -- Nothing below may refuse.
   allocation.take(request.lines, request)
-  return orders.changed({
+  order = {
     order_id = request.order_id,
     state = request.confirm and "confirmed" or "held",
     version = 0,
@@ -49,5 +49,6 @@ return batch.run(shape, function(request)
     expires_ms = not request.confirm and entry.now_ms + request.ttl_ms or nil,
     ttl_ms = request.ttl_ms,
     lines = request.lines,
-  }, true)
+  }
+  return orders.changed(order, order.state, true)
 end)

@@ -10,7 +10,7 @@ from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp, Method, Receive, Scope, Send
 
-from inventory.api import checkout, fulfilment, health, openapi, stock
+from inventory.api import checkout, fulfilment, health, openapi, setup, stock
 from inventory.api.exchange import Exchange
 from inventory.api.route import Route
 from inventory.contract.refusals import Refusal
@@ -18,7 +18,7 @@ from inventory.core.service import Service
 
 ROUTES = [
     each
-    for module in (checkout, fulfilment, stock, health)
+    for module in (checkout, fulfilment, stock, setup, health)
     for each in vars(module).values()
     if isinstance(each, Route)
 ]
@@ -78,8 +78,8 @@ def _no_route(
     if error.status_code == 404:
         refusal = Refusal("not_found", f"There is no route {line}.")
     elif error.status_code == 405:
-        allowed = (error.headers or {}).get("Allow", "")
-        refusal = Refusal("method_not_allowed", f"There is no route {line}.", allow=allowed)
+        refusal = Refusal("method_not_allowed", f"There is no route {line}.")
+        refusal.headers = [(b"allow", (error.headers or {}).get("Allow", "").encode())]
     else:
         refusal = Refusal("invalid_request", f"{error.detail}.")
     return _Refused(partial(exchange.serve, refusal))

@@ -26,7 +26,7 @@ _JSON = (b"content-type", b"application/json")
 _PROBLEM = (b"content-type", b"application/problem+json")
 _HEADERS_BY_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
 # Saying no to a well-formed request is ordinary work.
-_ORDINARY = frozenset({404, 409, 423})
+_ORDINARY = frozenset({404, 409, 423, 429})
 
 
 class Exchange:
@@ -51,16 +51,12 @@ class Exchange:
             if isinstance(target, Refusal):
                 raise target
             answer = await self._handle(target, authorization, scope, receive)
-            status, content = (
-                (answer.status, answer.content) if isinstance(answer, Reply) else (200, answer)
-            )
-            body, headers = _encode(content), [_JSON]
+            reply = answer if isinstance(answer, Reply) else Reply(200, answer)
+            status, body, headers = reply.status, _encode(reply.content), [_JSON, *reply.headers]
         except Exception as error:
             refusal = self._refusal(error, scope, request_id)
             status, body = refusal.status, _encode(refusal.problem())
-            headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ())]
-            if "allow" in refusal.fields:
-                headers.append((b"allow", refusal.fields["allow"].encode()))
+            headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ()), *refusal.headers]
         if self._logs_all:
             log.debug("request_answered", status=status, **_about(scope, request_id))
         headers.append((b"x-request-id", request_id))

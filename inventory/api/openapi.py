@@ -10,6 +10,7 @@ import msgspec
 
 from inventory.api.route import Reply, Route, route
 from inventory.contract import requests
+from inventory.contract.answers import Problem
 from inventory.contract.fields import Id
 from inventory.contract.refusals import KINDS
 from inventory.contract.roles import READ
@@ -22,16 +23,6 @@ _REF = "#/components/schemas/{name}"
 _DESCRIBED_AS: dict[object, object] = {
     requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve]
 }
-
-
-class Problem(msgspec.Struct):
-    """An RFC 9457 problem document. Some codes add fields, such as `shortages`."""
-
-    type: str
-    title: str
-    status: int
-    code: str
-    detail: str
 
 
 def route_for(routes: Sequence[Route]) -> Route:

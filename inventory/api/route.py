@@ -19,6 +19,7 @@ class Reply(msgspec.Struct, Generic[T], gc=False):
 
     status: int
     content: T
+    headers: Sequence[tuple[bytes, bytes]] = ()
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """What callers get back."""
 
-from typing import Any, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from inventory.contract.fields import State, Timestamp
 
@@ -37,9 +37,24 @@ class Reservation(Answer):
     lines: list[ReservationLine]
 
 
+class Problem(Answer):
+    """An RFC 9457 problem document. Some codes add fields, such as `shortages`."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+_RESERVATION_OR_PROBLEM = {
+    "anyOf": [{"$ref": f"#/components/schemas/{kind.__name__}"} for kind in (Reservation, Problem)]
+}
+
+
 class BatchResult(Answer):
     status: int
-    body: Reservation | dict[str, Any]
+    body: Annotated[Any, Meta(extra_json_schema=_RESERVATION_OR_PROBLEM)]
 
 
 class BatchResults(Answer):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from inventory.contract.fields import timestamp
 
 ALERT_CHANNEL = "stock:alert"
+ALERT_TYPES = ("stock.low", "stock.recovered", "stock.out", "stock.back_in", "stock.short")
 
 
 class Event(Struct):

@@ -19,6 +19,15 @@ BODY_BYTES = 8 * 1024 * 1024
 PAGE = 1_000
 TTL_SECONDS = 30 * 24 * 3600
 """Long enough for a bank transfer, and a forgotten hold still comes back."""
+COMPONENTS = 50
+"""Parts in a kit. Each is a line's worth of work, and counts towards an order's LINES."""
+LOCATIONS = 1_000
+"""A store's locations are one record, which every script call reads."""
+RATE_LIMIT = 100_000
+RATE_WINDOW_SECONDS = 24 * 3600
+"""Redis remembers each of a customer's attempts for the length of the window."""
+FUTURE_MS = 5_000
+"""How far ahead of the ledger's clock a caller's may be."""
 
 # The write path.
 

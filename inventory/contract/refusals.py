@@ -61,6 +61,30 @@ KINDS = {
         "There is not enough on hand",
         _each("shortages", "{sku} ({requested} requested, {available} there)"),
     ),
+    "not_for_sale": Kind(409, "The SKU is not active", _names("skus")),
+    "purchase_limit": Kind(
+        409,
+        "The order goes past a limit per customer, or has no `customer_id` to count it under",
+        _each("limits", "{sku} ({requested} requested, {remaining} of {limit} left)"),
+    ),
+    "below_fulfilled": Kind(
+        409,
+        "A line cannot go below what has shipped",
+        _each("lines", "{sku} ({requested} requested, {fulfilled} shipped)"),
+    ),
+    "exceeds_fulfilled": Kind(
+        409,
+        "The order does not have that much left to return",
+        _each("lines", "{sku} ({requested} requested, {remaining} left)"),
+    ),
+    "count_conflict": Kind(
+        409,
+        "A level is not at `expected_on_hand`",
+        _each("conflicts", "{sku} has {on_hand} at {location}"),
+    ),
+    "not_stocked": Kind(409, "Kits and untracked SKUs have no stock of their own", _names("skus")),
+    "policy_conflict": Kind(409, "The change does not fit the present stock or orders"),
+    "rate_limited": Kind(429, "The customer has tried too often; wait for `Retry-After`"),
     "lock_lost": Kind(409, "That token does not hold the order's lock"),
     "locked": Kind(423, "Somebody else holds the order's lock"),
     "internal_error": Kind(500, "The service failed; its log has the cause"),
@@ -78,6 +102,7 @@ class Refusal(Exception):
         self.code = code
         self.detail = detail
         self.fields = fields
+        self.headers: Sequence[tuple[bytes, bytes]] = ()
 
     def problem(self) -> dict[str, Any]:
         """The refusal as an RFC 9457 problem document."""

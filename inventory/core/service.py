@@ -18,13 +18,17 @@ class Service:
         self.ledger = ledger
         self.keyring = Keyring(ledger, self.store)
         self.stores: dict[int, Store] = {}
-        self.events_committed = asyncio.Event()
+        self.alerts_committed = asyncio.Event()
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
-            channel = Channel(store_id, self.engine, self.ledger, self.events_committed.set)
+            channel = Channel(store_id, self.engine, self.ledger, self._on_events)
             self.stores[store_id] = Store(channel)
         return self.stores[store_id]
+
+    def _on_events(self, store_id: int, has_alerts: bool) -> None:
+        if has_alerts:
+            self.alerts_committed.set()
 
     async def check_ready(self) -> None:
         await stores.ping(self.ledger)

@@ -30,7 +30,8 @@ class Channel:
     store_id: int
     engine: Engine
     ledger: Ledger
-    on_events: Callable[[], None]
+    on_events: Callable[[int, bool], None]
+    """Told the store's id, and whether there were alerts, when this worker commits events."""
     head: Head | None = None
     """The last head that this worker saw in the ledger."""
 
@@ -132,7 +133,7 @@ class Write:
         )
         channel.saw(committed.head)
         if committed.has_events:
-            channel.on_events()
+            channel.on_events(channel.store_id, committed.has_alerts)
         if committed.head.generation != head.generation:
             log.warning("generation_ended", store_id=head.store_id, reason=reason or "overtaken")
             with suppress(Unavailable, TimeoutError):  # The keys expire in any case.

@@ -24,6 +24,8 @@ class ScriptCall(NamedTuple):
     script: str
     head: Head
     arguments: Sequence[bytes | str | int] = ()
+    more_keys: Sequence[str] = ()
+    """Declared after the state hash and the journal."""
 
 
 @contextmanager
@@ -95,8 +97,9 @@ class Engine:
 
     async def _pipeline(self, calls: Sequence[ScriptCall]) -> list[Any]:
         pipeline = self.redis.pipeline(transaction=False)
-        for script, head, arguments in calls:
+        for script, head, arguments, more_keys in calls:
             sha, position = scripts()[script].sha, msgspec.json.encode(head)
-            pipeline.evalsha(sha, 2, keys.state(head), keys.journal(head), position, *arguments)
+            declared = keys.state(head), keys.journal(head), *more_keys
+            pipeline.evalsha(sha, len(declared), *declared, position, *arguments)
         with reaching_redis():
             return await pipeline.execute(raise_on_error=False)

@@ -5,15 +5,15 @@ from contextlib import asynccontextmanager
 
 from sqlalchemy import func, select, update
 
-from inventory.contract import limits
-from inventory.contract.events import Event
+from inventory.contract.events import ALERT_TYPES, Event
 from inventory.ledger.connection import Ledger
 from inventory.ledger.tables import alert_cursors, events, milliseconds, stores
 
+_ROWS = 20
 _WITH_UNSENT = (
     select(stores.c.id, stores.c.name)
     .join(alert_cursors, alert_cursors.c.store_id == stores.c.id)
-    .where(alert_cursors.c.last_sent < stores.c.last_event)
+    .where(alert_cursors.c.last_sent < stores.c.last_alert)
 )
 # A frozen sender loses its turn.
 _TURN_LIMIT = select(func.set_config("idle_in_transaction_session_timeout", "5s", True))
@@ -39,13 +39,17 @@ async def unsent(ledger: Ledger, store_id: int) -> AsyncIterator[list[Event]]:
             yield []
             return
         rows = await connection.execute(
-            select(events.c.id, events.c.type, milliseconds(events.c.at), events.c.fields)
-            .where(events.c.store_id == store_id, events.c.id > last_sent)
-            .order_by(events.c.id)
-            .limit(limits.PAGE)
+            select(events.c.first_id, milliseconds(events.c.at), events.c["items"])
+            .where(events.c.store_id == store_id, events.c.last_id > last_sent, events.c.has_alerts)
+            .order_by(events.c.last_id)
+            .limit(_ROWS)
         )
-        page = [Event(*row) for row in rows]
-        yield page
+        page = [
+            Event(number, item.pop("type"), at_ms, item)
+            for first_id, at_ms, items in rows
+            for number, item in enumerate(items, start=first_id)
+        ]
+        yield [event for event in page if event.type in ALERT_TYPES]
         if page:
             await connection.execute(
                 update(alert_cursors).where(cursor).values(last_sent=page[-1].id)

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     ColumnElement,
     DateTime,
@@ -32,11 +33,11 @@ def milliseconds(time: ColumnElement[Any]) -> ColumnElement[int]:
     return cast(func.extract("epoch", time) * 1000, BigInteger)
 
 
-def _store_id() -> Column[int]:
+def store_id() -> Column[int]:
     return Column("store_id", BigInteger, primary_key=True)
 
 
-def _required(name: str, kind: Any) -> Column[Any]:
+def required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
@@ -45,23 +46,24 @@ stores = Table(
     metadata,
     Column("id", BigInteger, primary_key=True),
     Column("name", Id, nullable=False, unique=True),
-    _required("generation", Text),
-    _required("start_seq", BigInteger),
-    _required("seq", BigInteger),
-    _required("token", Text),
-    _required("at_ms", BigInteger),
-    _required("last_movement", BigInteger),
-    _required("last_event", BigInteger),
-    _required("changed_at", Time),
+    required("generation", Text),
+    required("start_seq", BigInteger),
+    required("seq", BigInteger),
+    required("token", Text),
+    required("at_ms", BigInteger),
+    required("last_movement", BigInteger),
+    required("last_event", BigInteger),
+    required("last_alert", BigInteger),
+    required("changed_at", Time),
 )
 
 tokens = Table(
     "tokens",
     metadata,
-    _store_id(),
+    store_id(),
     Column("seq", BigInteger, primary_key=True),
-    _required("token", Text),
-    _required("committed_at", Time),
+    required("token", Text),
+    required("committed_at", Time),
 )
 
 api_keys = Table(
@@ -70,82 +72,84 @@ api_keys = Table(
     Column("id", Id, primary_key=True),
     Column("digest", LargeBinary, nullable=False, unique=True),
     Column("store_id", ForeignKey(stores.c.id), nullable=False),
-    _required("role", Text),
+    required("role", Text),
     Column("name", Text),
-    _required("created_at", Time),
+    required("created_at", Time),
     Column("revoked_at", Time),
 )
 
 locations = Table(
     "locations",
     metadata,
-    _store_id(),
+    store_id(),
     Column("code", Id, primary_key=True),
-    _required("priority", Integer),
+    required("priority", Integer),
 )
 
 skus = Table(
     "skus",
     metadata,
-    _store_id(),
+    store_id(),
     Column("sku", Id, primary_key=True),
-    _required("low_stock_threshold", BigInteger),
+    required("low_stock_threshold", BigInteger),
 )
 
 levels = Table(
     "levels",
     metadata,
-    _store_id(),
+    store_id(),
     Column("sku", Id, primary_key=True),
     Column("location", Id, primary_key=True),
-    _required("on_hand", BigInteger),
-    _required("reserved", BigInteger),
+    required("on_hand", BigInteger),
+    required("reserved", BigInteger),
 )
 
 reservations = Table(
     "reservations",
     metadata,
-    _store_id(),
+    store_id(),
     Column("order_id", Id, primary_key=True),
-    _required("state", Text),
+    required("state", Text),
     Column("expires_at", Time),
-    _required("record", JSONB),
+    required("record", JSONB),
     Index("reservations_due", "expires_at", "store_id", postgresql_where=text("state = 'held'")),
 )
 
 operations = Table(
     "operations",
     metadata,
-    _store_id(),
+    store_id(),
     Column("key", Id, primary_key=True),
-    _required("fingerprint", Text),
+    required("fingerprint", Text),
 )
 
 movements = Table(
     "movements",
     metadata,
-    _store_id(),
+    store_id(),
     Column("id", BigInteger, primary_key=True),
-    _required("at", Time),
-    _required("on_hand_delta", BigInteger),
-    _required("reserved_delta", BigInteger),
-    _required("sku", Id),
+    required("at", Time),
+    required("on_hand_delta", BigInteger),
+    required("reserved_delta", BigInteger),
+    required("sku", Id),
     Column("location", Id),
-    _required("kind", Text),
+    required("kind", Text),
     Column("order_id", Id),
     Column("reason", Text),
-    _required("actor", Text),
+    required("actor", Text),
     Index("movements_by_sku", "store_id", "sku", "id"),
 )
 
 events = Table(
     "events",
     metadata,
-    _store_id(),
-    Column("id", BigInteger, primary_key=True),
-    _required("at", Time),
-    _required("type", Text),
-    _required("fields", JSONB),
+    store_id(),
+    Column("last_id", BigInteger, primary_key=True),
+    required("first_id", BigInteger),
+    required("at", Time),
+    required("has_alerts", Boolean),
+    required("items", JSONB),
+    Index("events_with_alerts", "store_id", "last_id", postgresql_where=text("has_alerts")),
 )
 
-alert_cursors = Table("alert_cursors", metadata, _store_id(), _required("last_sent", BigInteger))
+alert_cursors = Table("alert_cursors", metadata, store_id(), required("last_sent", BigInteger))

@@ -16,6 +16,7 @@ class Committed(Struct):
     held: list[str]
     """The claimed tokens that the ledger holds. Any other is barred for good."""
     has_events: bool
+    has_alerts: bool
 
 
 async def recall(ledger: Ledger, store_id: int, names: Collection[str]) -> Recall:
@@ -35,7 +36,7 @@ async def commit(
 
     Ends the recalled generation when told to `abandon` it, or when a claim is not held.
     """
-    generation, seq, token, starting, held, has_events = await ledger.call(
+    generation, seq, token, starting, *applied = await ledger.call(
         _COMMIT,
         recalled.store_id,
         recalled.generation,
@@ -47,4 +48,4 @@ async def commit(
         list(claims),
         abandon,
     )
-    return Committed(Head(recalled.store_id, generation, seq, token, starting), held, has_events)
+    return Committed(Head(recalled.store_id, generation, seq, token, starting), *applied)

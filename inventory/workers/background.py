@@ -25,7 +25,7 @@ async def background_work(service: Service) -> AsyncIterator[None]:
         for loop in (
             repeat("sweeper", sweeper.tick, limits.SWEEP_SECONDS),
             repeat("upkeep", upkeep.Upkeep(service).tick, upkeep.TICK_SECONDS),
-            repeat("relay", send_alerts, relay.TICK_SECONDS, service.events_committed),
+            repeat("relay", send_alerts, relay.TICK_SECONDS, service.alerts_committed),
             repeat("keys", service.keyring.drop_revoked, _KEY_CHECK_SECONDS),
             repeat("tokens", partial(stores.prune_tokens, service.ledger), _PRUNE_SECONDS),
         )

@@ -2,7 +2,6 @@
 
 import msgspec
 
-from inventory.contract import limits
 from inventory.contract.events import ALERT_CHANNEL
 from inventory.core.service import Service
 from inventory.ledger import events
@@ -16,5 +15,5 @@ async def relay_alerts(service: Service) -> None:
         async with events.unsent(service.ledger, store_id) as page:
             messages = [msgspec.json.encode(event.message(name)) for event in page]
             await service.engine.publish(ALERT_CHANNEL, messages)
-        if len(page) == limits.PAGE:
-            service.events_committed.set()
+        if page:  # There may be more.
+            service.alerts_committed.set()

@@ -86,6 +86,7 @@ function batch.run(shape, decide)
   if next(records.missing) then
     return { "missing", missing_names(), "", {} }
   end
+  alerts.summarise()
   write(head, call.token, tail)
   return { "decided", "[" .. table.concat(outcomes, ",") .. "]", head.token, tail }
 end

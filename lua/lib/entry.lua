@@ -5,8 +5,8 @@
 --   orders      [order record]
 --   operations  [{ key, fingerprint }]
 --   movements   [[sku, location, kind, on_hand_delta, reserved_delta, order_id, reason, actor]]
---   events      [{ type, ...fields }]
-local entry = { now_ms = 0, work = 0 }
+--   events      [{ type, ...fields }], with `has_alerts` beside it when one is an alert
+local entry = { now_ms = 0, work = 0, has_alerts = false }
 
 local sections = {}
 local positions = {}
@@ -38,7 +38,7 @@ function entry.body()
   if not next(sections) then
     return nil
   end
-  local parts = { '{"at_ms":' .. entry.now_ms }
+  local parts = { '{"at_ms":' .. entry.now_ms, entry.has_alerts and '"has_alerts":true' or nil }
   for section, rows in pairs(sections) do
     local json = type(rows[1]) == "string" and "[" .. table.concat(rows, ",") .. "]"
       or cjson.encode(rows)

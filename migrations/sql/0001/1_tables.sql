@@ -12,6 +12,7 @@ CREATE TABLE inventory.stores (
   at_ms bigint NOT NULL DEFAULT 0,
   last_movement bigint NOT NULL DEFAULT 0,
   last_event bigint NOT NULL DEFAULT 0,
+  last_alert bigint NOT NULL DEFAULT 0, -- `last_id` of the newest row of events with an alert
   changed_at timestamptz NOT NULL DEFAULT now()
 ) WITH (fillfactor = 50);
 
@@ -95,14 +96,21 @@ CREATE TABLE inventory.movements (
 
 CREATE INDEX movements_by_sku ON inventory.movements (store_id, sku, id);
 
+-- One row holds all the events of one journal entry, as a JSON array of {type, ...fields}. Its
+-- first event is number `first_id`. A row an event would double what an order costs to commit.
 CREATE TABLE inventory.events (
   store_id bigint,
-  id bigint,
+  last_id bigint,
+  first_id bigint NOT NULL,
   at timestamptz NOT NULL,
-  type text NOT NULL,
-  fields jsonb NOT NULL,
-  PRIMARY KEY (store_id, id)
+  has_alerts boolean NOT NULL,
+  items jsonb NOT NULL,
+  PRIMARY KEY (store_id, last_id)
 );
+
+ALTER TABLE inventory.events ALTER items SET STORAGE EXTERNAL;
+
+CREATE INDEX events_with_alerts ON inventory.events (store_id, last_id) WHERE has_alerts;
 
 CREATE TABLE inventory.alert_cursors (
   store_id bigint PRIMARY KEY,

@@ -46,10 +46,13 @@ BEGIN
   END IF;
 
   IF body ? 'events' THEN
-    INSERT INTO inventory.events (store_id, id, at, type, fields)
-    SELECT head.id, head.last_event + number, happened, item ->> 'type', item - 'type'
-    FROM jsonb_array_elements(body -> 'events') WITH ORDINALITY AS raised (item, number);
-    head.last_event := head.last_event + jsonb_array_length(body -> 'events');
+    INSERT INTO inventory.events (store_id, first_id, last_id, at, has_alerts, items)
+    VALUES (head.id, head.last_event + 1, head.last_event + jsonb_array_length(body -> 'events'),
+      happened, body ? 'has_alerts', body -> 'events')
+    RETURNING last_id INTO head.last_event;
+    IF body ? 'has_alerts' THEN
+      head.last_alert := head.last_event;
+    END IF;
   END IF;
 
   RETURN head;
@@ -67,7 +70,7 @@ CREATE FUNCTION inventory.commit_entries(
   seqs bigint[], entry_tokens text[], previous_tokens text[], bodies bytea[],
   claims text[], abandon boolean)
 RETURNS TABLE (generation text, seq bigint, token text, starting boolean, held text[],
-  has_events boolean)
+  has_events boolean, has_alerts boolean)
 LANGUAGE plpgsql VOLATILE
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
@@ -105,11 +108,11 @@ BEGIN
     UPDATE inventory.stores
     SET generation = head.generation, start_seq = head.start_seq, seq = head.seq,
       token = head.token, at_ms = head.at_ms, last_movement = head.last_movement,
-      last_event = head.last_event, changed_at = now()
+      last_event = head.last_event, last_alert = head.last_alert, changed_at = now()
     WHERE id = store;
   END IF;
 
   RETURN QUERY SELECT head.generation, head.seq, head.token, head.seq = head.start_seq, held,
-    head.last_event > locked.last_event;
+    head.last_event > locked.last_event, head.last_alert > locked.last_alert;
 END
 $$;

@@ -1,0 +1,1 @@
+"""Locations, SKU policies and the store's settings."""

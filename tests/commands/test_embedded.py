@@ -1,0 +1,88 @@
+import os
+import re
+import shutil
+import signal
+import stat
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+import redis
+
+from inventory.embedded import locks
+from inventory.embedded.layout import Layout
+from tests.support.process import Deployment, eventually
+from tests.support.shop import lines, ok
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
+    deployment = Deployment(tmp_path, data_dir=folder / "my data")
+    deployment.layout = Layout(folder / "my data")
+    yield deployment
+    deployment.stop()
+    eventually(lambda: nothing_runs(deployment.layout))
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    shutil.rmtree(folder)
+
+
+def nothing_runs(layout):
+    return all(map(locks.is_free, layout.run.glob("*.lock")))
+
+
+def first_start(embedded):
+    """Follows the greeting's instructions, and gives the server and its key's header."""
+    server = embedded.serve(workers=2)
+    greeting = server.out.read_text()
+    for line in re.findall(r"^  (curl .*)", greeting, re.MULTILINE):
+        subprocess.run(f"{line} --silent --fail", shell=True, check=True, capture_output=True)
+    return server, {"Authorization": f"Bearer {re.search(r'inv_[0-9a-f]+', greeting)[0]}"}
+
+
+def test_the_first_start_shows_a_key_once_and_data_survives_ctrl_c(embedded):
+    server, key = first_start(embedded)
+    url = re.search(r"stock:alert on (\S+):$", server.out.read_text(), re.MULTILINE)[1]
+    with redis.Redis.from_url(url) as subscriber:
+        assert subscriber.config_get("port") == {"port": "0"}
+    for folder in (embedded.layout.run, embedded.layout.postgres):
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert embedded.run("verify").returncode == 0
+    ok(server.http.get("/health/ready"))
+
+    os.killpg(server.process.pid, signal.SIGINT)
+    assert server.process.wait(30) == 0
+    assert nothing_runs(embedded.layout)
+
+    again = embedded.serve()
+    assert "inv_" not in again.out.read_text()
+    assert ok(again.http.get("/v1/stock/TEE-M", headers=key))["available"] == 8
+
+
+@pytest.mark.parametrize("killed", ["service", "service and keeper", "everything"])
+def test_the_next_start_recovers_from_kill_9(embedded, killed):
+    server, key = first_start(embedded)
+    postgres = int((embedded.layout.postgres / "postmaster.pid").read_text().split()[0])
+    keeper = os.getpgid(postgres)
+    if killed == "everything":
+        os.killpg(keeper, signal.SIGKILL)
+        os.killpg(server.process.pid, signal.SIGKILL)
+    else:
+        if killed == "service and keeper":
+            os.kill(keeper, signal.SIGKILL)
+        server.process.kill()
+    server.process.wait()
+
+    again = embedded.serve(port=server.port)
+    order = {"order_id": "next", "lines": lines({"TEE-M": 9})}
+    answer = again.http.post("/v1/reservations", json=order, headers=key)
+    assert answer.json()["shortages"][0]["available"] == 8
+
+
+def test_a_server_that_dies_is_started_again(embedded):
+    server, key = first_start(embedded)
+    for pid_file in ("run/redis.pid", "postgres/postmaster.pid"):
+        os.kill(int((embedded.layout.data_dir / pid_file).read_text().split()[0]), signal.SIGKILL)
+    path = "/v1/reservations/1001/confirm"
+    eventually(lambda: server.http.post(path, headers=key).status_code == 200)

@@ -1,0 +1,99 @@
+import json
+import socket
+
+import asyncpg
+import pytest
+import redis
+
+from tests.support.process import ADMIN_KEY, Deployment, eventually, free_port
+from tests.support.shop import lines, ok
+
+
+def test_holds_expire_and_alerts_are_published_with_nobody_asking(deployment):
+    http = deployment.serve(workers=2).http
+    with redis.Redis.from_url(deployment.urls.redis) as client, client.pubsub() as channel:
+        channel.subscribe("stock:alert")
+        channel.get_message(timeout=10)
+        ok(http.post("/v1/restocks", json={"id": "r", "lines": lines({"A/B 10%": 10})}))
+        order = {"order_id": "gid://shop/7", "lines": lines({"A/B 10%": 1}), "ttl_seconds": 1}
+        ok(http.post("/v1/reservations", json=order))
+        heard = [json.loads(channel.get_message(timeout=30)["data"]) for _ in range(2)]
+    assert [alert["type"] for alert in heard] == ["stock.low", "stock.recovered"]
+    assert ok(http.get("/v1/reservations/gid%3A%2F%2Fshop%2F7"))["state"] == "expired"
+    assert ok(http.get("/v1/stock/A%2FB%2010%25"))["available"] == 10
+
+
+async def test_logs_are_json_with_request_ids_and_tracebacks_and_no_secrets(deployment):
+    deployment.configure(log_level="debug")
+    server = deployment.serve()
+    server.http.post("/v1/reservations/o/lock", json={"token": "a-lock-token"})
+    server.http.get("/v1/movements", headers={"Authorization": "Bearer a-wrong-key"})
+    connection = await asyncpg.connect(deployment.urls.database)
+    await connection.execute("DROP TABLE inventory.movements")
+    await connection.close()
+    failed = server.http.get("/v1/movements", headers={"X-Request-ID": "trace-7"})
+    assert (failed.json()["code"], failed.headers["x-request-id"]) == ("internal_error", "trace-7")
+    assert server.stop() == 0
+    log = server.err.read_text()
+    [failure] = [line for line in map(json.loads, log.splitlines()) if line["level"] == "error"]
+    assert (failure["request_id"], failure["exception"][:9]) == ("trace-7", "Traceback")
+    for secret in (ADMIN_KEY, "a-lock-token", "a-wrong-key"):
+        assert secret not in log + server.out.read_text()
+
+
+def test_keys_work_at_once_in_their_own_store_until_revoked(deployment):
+    http = deployment.serve().http
+    assert deployment.run("stores", "create", "outlet").returncode == 0
+    assert "exists already" in deployment.run("stores", "create", "outlet").stderr
+    assert "no store" in deployment.run("keys", "create", "--role=read", "--store=x").stderr
+    [key] = deployment.run("keys", "create", "--role=read", "--store=outlet").stdout.split()
+    http.post("/v1/restocks", json={"id": "r", "lines": lines({"A": 1})})
+    http.headers["Authorization"] = f"Bearer {key}"
+    assert ok(http.get("/v1/movements"))["items"] == []
+    listed = deployment.run("keys", "list", "--store=outlet").stdout
+    assert listed.split("\t")[1:4] == ["outlet", "read", "active"]
+    assert key not in listed
+    assert deployment.run("keys", "revoke", listed.split("\t")[0]).returncode == 0
+    eventually(lambda: http.get("/v1/movements").status_code == 401, seconds=5)
+
+
+def test_a_new_admin_key_in_the_environment_replaces_the_old(deployment):
+    deployment.serve().stop()
+    deployment.configure(admin_key="rotated")
+    http = deployment.serve().http
+    assert http.get("/v1/movements").status_code == 401
+    ok(http.get("/v1/movements", headers={"Authorization": "Bearer rotated"}))
+
+
+def assert_one_line(run, words):
+    assert run.returncode == 1
+    [line] = run.stderr.splitlines()
+    assert words in line
+    assert "hunter2" not in line
+
+
+def test_a_port_in_use_gives_one_line(deployment):
+    # With the option that Granian's own sockets have, which would let it share the port.
+    with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
+        run = deployment.run("serve", "--port", taken.getsockname()[1])
+    assert_one_line(run, "already in use")
+
+
+@pytest.mark.parametrize(
+    ("setting", "url", "words"),
+    [
+        ("redis_url", "redis://:hunter2@127.0.0.1:{port}", "Redis is unavailable"),
+        ("redis_url", "redis://u:hunter2/@127.0.0.1", "INVENTORY_REDIS_URL must be"),
+        ("database_url", "postgresql://u:hunter2@127.0.0.1:{port}/d", "Postgres is unavailable"),
+        ("database_url", "postgresql://u:hunter2/@127.0.0.1/d", "DATABASE_URL is malformed"),
+        ("database_url", "", "INVENTORY_DATABASE_URL is not set"),
+    ],
+)
+def test_a_server_that_cannot_be_reached_gives_one_line(deployment, setting, url, words):
+    deployment.configure(**{setting: url.format(port=free_port())})
+    assert_one_line(deployment.run("serve", "--port", free_port()), words)
+
+
+def test_a_data_folder_too_deep_for_a_socket_gives_one_line(tmp_path):
+    run = Deployment(tmp_path, data_dir=tmp_path / ("x" * 100)).run("migrate")
+    assert_one_line(run, "Shorten INVENTORY_DATA_DIR")

@@ -1,0 +1,56 @@
+"""Real servers for the whole run, and a store of its own for each test."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from inventory import logs, runtime, settings
+from inventory.api.app import create_app
+from inventory.embedded.servers import attach
+from tests.support.clock import Clock
+from tests.support.process import Deployment, new_database
+from tests.support.shop import Shop
+
+
+@pytest.fixture(scope="session")
+def urls():
+    # Not pytest's folder, whose path can be too long for a socket.
+    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
+    with attach(folder, settings.load().cache_dir) as urls:
+        yield urls
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+async def service(urls):
+    """A worker in this process, with no background work: tests run that by hand."""
+    logs.configure("info")
+    async with runtime.connect(urls) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def app(service):
+    return create_app(service)
+
+
+@pytest.fixture(scope="session")
+def clock(service):
+    return Clock(service)
+
+
+@pytest.fixture
+async def shop(service, app):
+    """Every test that uses it ends with the invariant check."""
+    shop = await Shop.open(service, app)
+    yield shop
+    assert await shop.differences() == []
+
+
+@pytest.fixture
+async def deployment(urls, tmp_path):
+    """For running `inventory` as a process, on a database of its own."""
+    with Deployment.on(await new_database(urls), tmp_path) as deployment:
+        yield deployment

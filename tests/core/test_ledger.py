@@ -1,0 +1,71 @@
+import asyncio
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from inventory import runtime
+from inventory.contract import requests
+from inventory.core import commands
+from inventory.ledger import stores
+from inventory.ledger.tables import SCHEMA, metadata
+from inventory.settings import SetupError
+from tests.support.process import new_database
+from tests.support.steps import reserve_command
+
+
+async def test_the_migrations_make_the_tables_that_queries_expect(service):
+    def differences(connection):
+        options = {"include_schemas": True, "version_table_schema": SCHEMA}
+        return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
+
+    async with service.ledger.transaction() as connection:
+        assert await connection.run_sync(differences) == []
+
+
+async def test_several_processes_may_migrate_at_once(deployment):
+    runs = await asyncio.gather(*(asyncio.to_thread(deployment.run, "migrate") for _ in range(3)))
+    assert [(run.returncode, run.stderr) for run in runs] == [(0, "")] * 3
+
+
+async def test_commits_are_synchronous_whatever_the_default(urls, service):
+    lax = await new_database(urls)
+    name = lax.database.split("///")[1].split("?")[0]
+    await service.ledger.query(text(f"ALTER DATABASE {name} SET synchronous_commit = off"))
+    async with runtime.connect(lax) as other:
+        assert tuple(await other.ledger.call("SHOW synchronous_commit")) == ("on",)
+        assert await other.ledger.query(text("SHOW synchronous_commit")) == [("on",)]
+
+
+async def test_a_database_that_cannot_hold_every_id_is_refused(urls):
+    latin = await new_database(urls, "ENCODING 'LATIN1' LOCALE_PROVIDER libc TEMPLATE template0")
+    with pytest.raises(SetupError, match="encoding is LATIN1"):
+        async with runtime.connect(latin):
+            pass
+
+
+async def test_only_old_tokens_are_pruned(shop):
+    await shop.restock({"A": 1})
+    await shop.restock({"A": 1})
+    await shop.sql(
+        "UPDATE inventory.tokens SET committed_at = now() - interval '11 minutes' "
+        "WHERE store_id = {id} AND seq = 1"
+    )
+    await stores.prune_tokens(shop.service.ledger)
+    assert await shop.sql("SELECT seq FROM inventory.tokens WHERE store_id = {id}") == [(2,)]
+
+
+def test_fingerprints_never_change():
+    """They are stored, so a change would turn an old request's retry into `id_reused`."""
+    restock = requests.Restock("r", [requests.RestockLine("A", 1)])
+    made = [
+        reserve_command("o", {"A": 1}),
+        commands.restock(restock, "test"),
+        commands.fulfil("o", requests.Fulfil("f"), "test"),
+    ]
+    assert [command.request["fingerprint"] for command in made] == [
+        "8b3c1f96bf274ee93935e32e",
+        "1cf938e67a80ec334c6e464d",
+        "d6cfbc317c3e2a2f88ea40d5",
+    ]

@@ -1,0 +1,30 @@
+from sqlalchemy import text
+
+from inventory.workers.sweeper import Sweeper
+
+
+class Clock:
+    """Moves the ledger's clock, which is the only one that deadlines are judged by."""
+
+    def __init__(self, service):
+        self._service = service
+        self._ahead = 0
+
+    async def advance(self, seconds):
+        self._ahead += seconds
+        await self._service.ledger.query(
+            text(
+                "CREATE OR REPLACE FUNCTION inventory.clock() RETURNS timestamptz LANGUAGE sql "
+                f"STABLE AS $$ SELECT statement_timestamp() + interval '{self._ahead} seconds' $$"
+            )
+        )
+
+    async def sweep(self):
+        sweeper = Sweeper(self._service)
+        await sweeper.tick()
+        for task in list(sweeper.sweeping.values()):
+            await task
+
+    async def expire(self, seconds=901):
+        await self.advance(seconds)
+        await self.sweep()

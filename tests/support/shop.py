@@ -1,0 +1,98 @@
+"""A store with an admin key, and short ways to call it."""
+
+import uuid
+from urllib.parse import quote
+
+import httpx
+from sqlalchemy import text
+
+from inventory.contract.events import ALERT_TYPES
+from inventory.core.verify import verify
+from inventory.engine import working_set
+from inventory.ledger import keys, stores
+
+
+def lines(quantities):
+    return [{"sku": sku, "quantity": quantity} for sku, quantity in quantities.items()]
+
+
+def refusal(response):
+    """The status and code of a problem document."""
+    assert response.headers["content-type"] == "application/problem+json", response.text
+    return response.status_code, response.json()["code"]
+
+
+def ok(response, status=None):
+    assert response.status_code == status if status else response.is_success, response.text
+    return response.json()
+
+
+class Shop:
+    @classmethod
+    async def open(cls, service, app):
+        shop = cls()
+        shop.service, shop.app, shop.name = service, app, f"test-{uuid.uuid4()}"
+        shop.id = await stores.create(service.ledger, shop.name)
+        shop.store = service.store(shop.id)
+        shop.http = await shop.client("admin")
+        return shop
+
+    async def client(self, role):
+        key = await keys.create(self.service.ledger, self.id, role)
+        return httpx.AsyncClient(
+            transport=httpx.ASGITransport(self.app),
+            base_url="http://inventory",
+            headers={"Authorization": f"Bearer {key}"},
+        )
+
+    async def post(self, path, **body):
+        return await self.http.post(path, json=body)
+
+    async def restock(self, quantities, **options):
+        body = {"id": str(uuid.uuid4()), "lines": lines(quantities), **options}
+        return ok(await self.post("/v1/restocks", **body), 201)
+
+    async def reserve(self, order_id, quantities, **options):
+        body = {"order_id": order_id, "lines": lines(quantities), **options}
+        return await self.post("/v1/reservations", **body)
+
+    async def act(self, order_id, action, **body):
+        return await self.post(f"/v1/reservations/{quote(order_id, safe='')}/{action}", **body)
+
+    async def order(self, order_id):
+        return ok(await self.http.get(f"/v1/reservations/{quote(order_id, safe='')}"))
+
+    async def stock(self, sku):
+        return ok(await self.http.get(f"/v1/stock/{quote(sku, safe='')}"))
+
+    async def counts(self, sku):
+        """On hand, reserved and available."""
+        stock = await self.stock(sku)
+        return stock["on_hand"], stock["reserved"], stock["available"]
+
+    async def movements(self):
+        return ok(await self.http.get("/v1/movements?limit=1000"))["items"]
+
+    async def events(self):
+        rows = await self.sql(
+            "SELECT items FROM inventory.events WHERE store_id = {id} ORDER BY last_id"
+        )
+        return [event for (items,) in rows for event in items]
+
+    async def alerts(self):
+        """The alerts that the ledger holds, as (type, SKU, what was available)."""
+        events = await self.events()
+        return [(e["type"], e["sku"], e["stock"]) for e in events if e["type"] in ALERT_TYPES]
+
+    async def sql(self, statement):
+        return await self.service.ledger.query(text(statement.replace("{id}", str(self.id))))
+
+    async def head(self):
+        return await stores.head(self.service.ledger, self.id, 5)
+
+    async def lose_redis(self):
+        await working_set.unlink(self.service.engine, await self.head())
+
+    async def differences(self):
+        await self.store.batcher.drain()
+        return await verify(self.service.engine, self.service.ledger, self.id)
