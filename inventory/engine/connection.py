@@ -1,23 +1,24 @@
 """The connection to Redis, and running scripts over it."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import msgspec
-from redis.asyncio import BlockingConnectionPool, Redis
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, RedisError
+from redis.asyncio import RedisCluster
+from redis.asyncio.cluster import ClusterNode
+from redis.exceptions import NoScriptError, RedisClusterException, RedisError
 
-from inventory.contract import limits
 from inventory.contract.chain import Head
 from inventory.contract.refusals import Unavailable
-from inventory.engine import keys
+from inventory.engine import keys, topology
 from inventory.engine.scripts import scripts
-from inventory.settings import SetupError
 
 _CONNECTIONS = 64
+
+RedisCommand = Sequence[bytes | str | int]
 
 
 class ScriptCall(NamedTuple):
@@ -32,74 +33,112 @@ class ScriptCall(NamedTuple):
 def reaching_redis() -> Iterator[None]:
     try:
         yield
-    except (RedisError, OSError) as error:
+    except (RedisError, RedisClusterException, OSError) as error:
         raise Unavailable("Redis is unavailable", error) from error
 
 
 class Engine:
     def __init__(self, url: str) -> None:
-        try:
-            pool = BlockingConnectionPool.from_url(
-                url,
-                max_connections=_CONNECTIONS,
-                timeout=limits.DEADLINE_SECONDS,
-                socket_timeout=limits.DEADLINE_SECONDS,
-                socket_connect_timeout=limits.PROBE_SECONDS,
-                # A retry after a lost reply would run a script twice.
-                retry=Retry(NoBackoff(), 0),
-            )
-        except ValueError:
-            # redis-py's message may quote part of the password.
-            raise SetupError(
-                "INVENTORY_REDIS_URL must be a redis://, rediss:// or unix:// URL, with any "
-                "symbols in its password percent-encoded."
-            ) from None
-        self.redis = Redis.from_pool(pool)
+        self.redis = topology.client(url)
+        # Counted per shard, so that a silent one cannot take every connection.
+        self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS))
 
     async def close(self) -> None:
         await self.redis.aclose()
 
     async def ping(self) -> None:
+        """In a cluster one shard's answer is enough, since its stores can be served."""
         with reaching_redis():
-            await self.redis.ping()
+            if isinstance(self.redis, RedisCluster):
+                await _answering_primary(self.redis)
+            else:
+                await self.redis.ping()
 
     async def load_scripts(self) -> None:
+        """Shows that Redis takes the scripts. Other shards get each with its first call."""
         with reaching_redis():
+            where = {}
+            if isinstance(self.redis, RedisCluster):
+                where["target_nodes"] = await _answering_primary(self.redis)
             for script in scripts().values():
-                await self.redis.script_load(script.source)
+                await self.redis.execute_command("SCRIPT LOAD", script.source, **where)
 
     async def publish(self, channel: str, messages: Sequence[bytes]) -> None:
+        commands = [("PUBLISH", channel, message) for message in messages]
+        _raise_any(await self.send(channel, commands))
+
+    def shard(self, key: str) -> str:
+        """Names the server that has the key, as far as is known."""
+        if isinstance(self.redis, RedisCluster) and self.redis.get_default_node():
+            with reaching_redis():
+                node = self.redis.get_node_from_key(key)
+            return node.name if node else ""
+        return ""
+
+    async def send(self, key: str, commands: Sequence[RedisCommand]) -> list[Any]:
+        """One pipeline to the key's shard. A command that failed has its error as its reply."""
+        pipeline = self.redis.pipeline(transaction=False)
+        for command in commands:
+            pipeline.execute_command(*command)
         with reaching_redis():
-            pipeline = self.redis.pipeline(transaction=False)
-            for message in messages:
-                pipeline.publish(channel, message)
-            await pipeline.execute()
+            async with self._turns[self.shard(key)]:
+                replies: list[Any] = await pipeline.execute(raise_on_error=False)
+            for reply in replies:
+                # A cluster's pipeline also gives the client's own failures as replies.
+                if isinstance(reply, Exception) and not isinstance(reply, RedisError):
+                    raise RedisError(repr(reply)) from reply
+        return replies
 
     async def attempt(self, calls: Sequence[ScriptCall]) -> list[Any]:
         """Runs the calls in one pipeline. A call that failed has its error as its reply."""
-        replies = await self._pipeline(calls)
+        if not calls:
+            return []
+        key = keys.state(calls[0].head)
+        replies = await self.send(key, [_command(call) for call in calls])
         unloaded = [at for at, reply in enumerate(replies) if isinstance(reply, NoScriptError)]
         if unloaded:
-            await self.load_scripts()
-            again = await self._pipeline([calls[at] for at in unloaded])
+            # Sending the source reaches just the server that lacks it, and leaves it loaded.
+            again = await self.send(key, [_command(calls[at], whole=True) for at in unloaded])
             for at, reply in zip(unloaded, again, strict=True):
                 replies[at] = reply
         return replies
 
     async def run(self, calls: Sequence[ScriptCall]) -> list[Any]:
         """Like `attempt`, but any call's failure is raised."""
-        replies = await self.attempt(calls)
-        with reaching_redis():
-            for reply in replies:
-                if isinstance(reply, RedisError):
-                    raise reply
-        return replies
+        return _raise_any(await self.attempt(calls))
 
-    async def _pipeline(self, calls: Sequence[ScriptCall]) -> list[Any]:
-        pipeline = self.redis.pipeline(transaction=False)
-        for script, head, arguments, more_keys in calls:
-            sha, position = scripts()[script].sha, msgspec.json.encode(head)
-            declared = keys.state(head), keys.journal(head), *more_keys
-            pipeline.evalsha(sha, len(declared), *declared, position, *arguments)
-        with reaching_redis():
-            return await pipeline.execute(raise_on_error=False)
+
+def _command(call: ScriptCall, *, whole: bool = False) -> RedisCommand:
+    script = scripts()[call.script]
+    start = ("EVAL", script.source) if whole else ("EVALSHA", script.sha)
+    declared = keys.state(call.head), keys.journal(call.head), *call.more_keys
+    return *start, len(declared), *declared, msgspec.json.encode(call.head), *call.arguments
+
+
+def _raise_any(replies: list[Any]) -> list[Any]:
+    with reaching_redis():
+        for reply in replies:
+            if isinstance(reply, RedisError):
+                raise reply
+    return replies
+
+
+async def _answering_primary(cluster: RedisCluster) -> ClusterNode:
+    async def answering(node: ClusterNode) -> ClusterNode:
+        await cluster.ping(target_nodes=node)
+        return node
+
+    await cluster.initialize()
+    pings = [asyncio.create_task(answering(node)) for node in cluster.get_primaries()]
+    failure = RedisError("The cluster has no primary")
+    try:
+        for ping in asyncio.as_completed(pings):
+            try:
+                return await ping
+            except RedisError as error:
+                failure = error
+        raise failure
+    finally:
+        for ping in pings:
+            ping.cancel()
+        await asyncio.gather(*pings, return_exceptions=True)

@@ -26,28 +26,38 @@ class Inspection(msgspec.Struct):
     records: list[bytes | None]
 
 
-async def positions(engine: Engine, heads: Sequence[Head]) -> list[Position | None]:
-    pipeline = engine.redis.pipeline(transaction=False)
+def by_shard(engine: Engine, heads: Sequence[Head]) -> list[list[Head]]:
+    shards: dict[str, list[Head]] = {}
     for head in heads:
-        pipeline.hget(keys.state(head), "head")
-    with reaching_redis():
-        replies = await pipeline.execute(raise_on_error=False)
-    return [
-        msgspec.json.decode(reply, type=Position) if isinstance(reply, bytes) else None
-        for reply in replies
-    ]
+        shards.setdefault(engine.shard(keys.state(head)), []).append(head)
+    return list(shards.values())
+
+
+async def positions(engine: Engine, heads: Sequence[Head]) -> list[Position | None]:
+    """None for a store whose head is absent or unreadable. The stores share a shard."""
+    commands = [("HGET", keys.state(head), "head") for head in heads]
+    return [_position(reply) for reply in await engine.send(keys.state(heads[0]), commands)]
+
+
+def _position(reply: object) -> Position | None:
+    try:
+        return msgspec.json.decode(reply, type=Position) if isinstance(reply, bytes) else None
+    except ValueError:
+        return None
 
 
 async def forget(engine: Engine, heads: Sequence[Head]) -> None:
-    """Drops what the ledger held at each head, and renews the keys' expiry."""
+    """Drops what the ledger held at each head, and renews the keys' expiry.
+
+    A store whose keys are damaged is passed over: its next write leaves them behind.
+    """
     while heads:
-        more = await engine.run([ScriptCall("forget", head) for head in heads])
-        heads = [head for head, unfinished in zip(heads, more, strict=True) if unfinished]
+        more = await engine.attempt([ScriptCall("forget", head) for head in heads])
+        heads = [head for head, unfinished in zip(heads, more, strict=True) if unfinished == 1]
 
 
 async def unlink(engine: Engine, head: Head) -> None:
-    with reaching_redis():
-        await engine.redis.unlink(keys.state(head), keys.journal(head))
+    await engine.send(keys.state(head), [("UNLINK", keys.state(head), keys.journal(head))])
 
 
 async def record_names(engine: Engine, head: Head) -> AsyncIterator[list[str]]:

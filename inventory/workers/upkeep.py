@@ -1,5 +1,6 @@
 """Keeps Redis level with the ledger when no write does, and keeps its working set small."""
 
+import asyncio
 import time
 from datetime import timedelta
 
@@ -26,10 +27,20 @@ class Upkeep:
     async def tick(self, now: float | None = None) -> None:
         now = time.monotonic() if now is None else now
         every_store = now >= self._every_store_at
-        heads = await stores.heads(self._service.ledger, None if every_store else _ACTIVE)
+        heads = await stores.heads(self._service.ledger.urgent, None if every_store else _ACTIVE)
+        if every_store:
+            self._every_store_at = now + _EVERY_STORE_SECONDS
         for head in heads:
             if store := self._service.stores.get(head.store_id):
                 store.channel.saw(head)
+        shards = working_set.by_shard(self._service.engine, heads)
+        # A shard that is away must not keep the others from forgetting.
+        tended = (self._tend(shard, now) for shard in shards)
+        for failure in await asyncio.gather(*tended, return_exceptions=True):
+            if failure:
+                raise failure
+
+    async def _tend(self, heads: list[Head], now: float) -> None:
         positions = await working_set.positions(self._service.engine, heads)
         forgettable = []
         for head, position in zip(heads, positions, strict=True):
@@ -37,8 +48,6 @@ class Upkeep:
             if position and (aged := self._aged(head, position, now)):
                 forgettable.append(aged)
         await working_set.forget(self._service.engine, forgettable)
-        if every_store:
-            self._every_store_at = now + _EVERY_STORE_SECONDS
 
     def _compare(self, head: Head, position: working_set.Position | None) -> None:
         """Commits a dead worker's tail, or ends a stale generation."""
