@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from functools import cached_property
 from typing import Any
 
 import asyncpg
@@ -12,16 +13,20 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
+from inventory.ledger.address import address
 from inventory.settings import SetupError
 
 _CONNECTIONS = 8
+_URGENT_CONNECTIONS = 3
 
 # Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
-# sees what the lock's holder wrote.
-_SESSION = """
+# sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
+# waiting client has left: one locked store would fill every connection slot.
+_SESSION = f"""
 SELECT set_config('synchronous_commit',
                   coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false),
-       set_config('default_transaction_isolation', 'read committed', false)
+       set_config('default_transaction_isolation', 'read committed', false),
+       set_config('lock_timeout', '{limits.DEADLINE_SECONDS - limits.PROBE_SECONDS}s', false)
 """
 # SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
 _BAD_DATA = ("21", "22", "23", "54", "P0")
@@ -61,13 +66,14 @@ class Ledger:
     batch, and slow queries must not keep them waiting.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, connections: int = _CONNECTIONS) -> None:
         self._url = url
+        self._address = address(url)
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
-            async_creator=self._connect,
+            creator=self._connect_for_queries,
             isolation_level="AUTOCOMMIT",
-            pool_size=_CONNECTIONS,
+            pool_size=connections,
             max_overflow=0,
             hide_parameters=True,
         )
@@ -75,12 +81,18 @@ class Ledger:
             connect=self._connect, reset=_keep_session, min_size=0, max_size=_CONNECTIONS
         )
 
+    @cached_property
+    def urgent(self) -> "Ledger":
+        """For the short queries that expiry and revocation wait on. No caller's read delays it."""
+        return Ledger(self._url, _URGENT_CONNECTIONS)
+
     async def open(self) -> None:
         await self._write_pool
 
     async def close(self) -> None:
         self._write_pool.terminate()
         await self._engine.dispose()
+        await self.urgent._engine.dispose()
 
     async def call(self, statement: str, *arguments: object) -> asyncpg.Record:
         """Runs a write-path statement, which gives one row. The caller sets the deadline."""
@@ -91,8 +103,11 @@ class Ledger:
                 except asyncio.CancelledError:
                     # Releasing it would wait for a server that may be frozen.
                     connection.terminate()
+                    # If the server has vanished, each idle connection would cost a deadline too.
+                    await self._write_pool.expire_connections()
                     raise
-        assert row is not None
+        if row is None:
+            raise Unavailable("The ledger no longer has this store")
         return row
 
     async def query(
@@ -129,10 +144,16 @@ class Ledger:
             result = await connection.execute(statement)
             return result.all() if result.returns_rows else []
 
+    def _connect_for_queries(self) -> Any:
+        unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
+        return self._engine.dialect.loaded_dbapi.connect(
+            async_creator_fn=self._connect, **({} if self._address.keeps_statements else unnamed)
+        )
+
     async def _connect(self, *_: object, **pool_options: Any) -> "asyncpg.Connection[Any]":
         try:
             connection: asyncpg.Connection[Any] = await asyncpg.connect(
-                self._url,
+                **self._address.options,
                 timeout=limits.DEADLINE_SECONDS,
                 # A standby's recall would be stale.
                 target_session_attrs=SessionAttribute.primary,

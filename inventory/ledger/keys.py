@@ -66,6 +66,7 @@ async def set_from_environment(ledger: Ledger, store_id: int, secret: str) -> No
     async with ledger.transaction() as connection:
         await connection.execute(
             delete(api_keys).where(
+                api_keys.c.store_id == store_id,
                 api_keys.c.name == _FROM_ENVIRONMENT,
                 api_keys.c.digest != digest(secret.encode()),
                 api_keys.c.revoked_at.is_(None),

@@ -22,6 +22,8 @@ async def migrate(ledger: Ledger, *, upgrade: bool = True) -> None:
     """
     try:
         async with ledger.transaction() as connection:
+            # Another process's turn may take as long as its migration does.
+            await connection.execute(select(func.set_config("lock_timeout", "0", True)))
             await connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(SCHEMA))))
             await connection.run_sync(_migrate, upgrade)
     except (DBAPIError, PostgresError) as error:

@@ -24,7 +24,7 @@ class Sweeper:
         self.sweeping: dict[int, asyncio.Task[None]] = {}
 
     async def tick(self) -> None:
-        for store_id in await reservations.stores_with_due(self._service.ledger):
+        for store_id in await reservations.stores_with_due(self._service.ledger.urgent):
             if store_id not in self.sweeping:
                 store = self._service.store(store_id)
                 self.sweeping[store_id] = asyncio.create_task(self._sweep(store))
@@ -36,11 +36,14 @@ class Sweeper:
 
     async def _sweep(self, store: Store) -> None:
         try:
-            while due := await reservations.due(store.ledger, store.id):
+            while due := await reservations.due(store.ledger.urgent, store.id):
                 await _expire(store, due)
         except Refusal as error:
             level = log.debug if isinstance(error, Unavailable) else log.error
             level("sweep_failed", store_id=store.id, detail=error.detail)
+            await asyncio.sleep(_BACK_OFF_SECONDS)
+        except Exception:
+            log.exception("sweep_failed", store_id=store.id)
             await asyncio.sleep(_BACK_OFF_SECONDS)
         finally:
             del self.sweeping[store.id]
