@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
 from inventory import logs
+from inventory.contract import limits
 from inventory.core.service import Service
 from inventory.embedded.servers import attach
 from inventory.engine.connection import Engine
@@ -43,28 +44,38 @@ async def connect(urls: ServerUrls, *, upgrade: bool = False) -> AsyncIterator[S
         await service.close()
 
 
-def worker_app(urls: ServerUrls, log_level: str, supervisor: int) -> "ASGIApp":
+def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIApp":
     """Runs in each worker process of `inventory serve`."""
     from inventory.api.app import create_app  # Other commands start faster without Litestar.
 
-    logs.configure(log_level)
-    service = Service(Engine(urls.redis), Ledger(urls.database))
+    logs.configure(settings.log_level)
+    service = Service(Engine(urls.redis), Ledger(urls.database), settings.webhook_networks)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         await service.ledger.open()
         watch = asyncio.create_task(_stop_without(supervisor))
+        _announce_stop(service.stopping)
         # Requests make many short-lived objects and few cycles.
         gc.freeze()
         gc.set_threshold(50_000)
         try:
-            async with background_work(service):
+            async with background_work(service, settings.event_days or limits.EVENT_DAYS):
                 yield
         finally:
             watch.cancel()
             await service.close()
 
     return create_app(service, lifespan)
+
+
+def _announce_stop(stopping: asyncio.Event) -> None:
+    """Granian ends the lifespan only after every answer has ended, which a stream never would."""
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Granian's own handler still runs: the loop hears of signals through its wake-up socket.
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        signal.siginterrupt(number, False)
 
 
 async def _stop_without(supervisor: int) -> None:

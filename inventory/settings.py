@@ -3,11 +3,15 @@
 import os
 import re
 from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
 
 LOG_LEVELS = ("debug", "info", "warning", "error")
+_MOST_DAYS = 36_500
+
+Networks = tuple[IPv4Network | IPv6Network, ...]
 
 
 class SetupError(Exception):
@@ -28,6 +32,10 @@ class Settings:
     cache_dir: Path
     admin_key: str | None = field(repr=False)
     log_level: str
+    event_days: int | None
+    """None means the default."""
+    webhook_networks: Networks
+    """Where webhooks may go besides the public internet."""
 
 
 def load() -> Settings:
@@ -45,6 +53,8 @@ def load() -> Settings:
         cache_dir=_folder("CACHE_DIR", cache_dir),
         admin_key=admin_key,
         log_level=log_level,
+        event_days=_days("EVENT_DAYS"),
+        webhook_networks=_networks("WEBHOOK_ALLOWED_NETWORKS"),
     )
 
 
@@ -54,6 +64,22 @@ def _get(name: str) -> str | None:
 
 def _folder(name: str, default: Path) -> Path:
     return Path(_get(name) or default).expanduser().absolute()
+
+
+def _days(name: str) -> int | None:
+    text = _get(name)
+    if text and not (re.fullmatch(r"[0-9]{1,5}", text) and 1 <= int(text) <= _MOST_DAYS):
+        raise SetupError(f"INVENTORY_{name} must be a whole number from 1 to {_MOST_DAYS}.")
+    return int(text) if text else None
+
+
+def _networks(name: str) -> Networks:
+    try:
+        return tuple(ip_network(each) for each in (_get(name) or "").replace(",", " ").split())
+    except ValueError as error:
+        raise SetupError(
+            f"INVENTORY_{name} must list networks, such as 10.0.0.0/8,::1/128: {error}."
+        ) from None
 
 
 def _urls() -> ServerUrls | None:

@@ -1,6 +1,7 @@
 """Reads bodies, queries and path parameters, and names the field when one is wrong."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote_to_bytes
 
@@ -51,6 +52,13 @@ def decode_query(kind: type[T], query: bytes) -> T:
             raise invalid(name[: limits.ID_LENGTH], "given twice")
         values[name] = value
     decoded: T = _convert(values, kind, "query")
+    return decoded
+
+
+def decode_headers(kind: type[T], headers: Iterable[tuple[bytes, bytes]]) -> T:
+    """`kind` names its fields as the headers are named, in lower case, and ignores others."""
+    values = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers if value}
+    decoded: T = _convert(values, kind, "headers")
     return decoded
 
 

@@ -5,14 +5,22 @@ import logging
 import re
 import secrets
 import time
+from functools import partial
 from typing import Any
 
 import msgspec
 import structlog
 from litestar.types import HTTPScope, Receive, Send
 
-from inventory.api.decoding import decode_json, decode_parameter, decode_query, read_body
-from inventory.api.route import Reply, Route
+from inventory.api.decoding import (
+    decode_headers,
+    decode_json,
+    decode_parameter,
+    decode_query,
+    read_body,
+)
+from inventory.api.route import Reply, Route, Stream
+from inventory.api.streaming import Streamer
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.contract.requests import Request
 from inventory.core.keyring import Caller
@@ -32,6 +40,7 @@ _ORDINARY = frozenset({404, 409, 423, 429})
 class Exchange:
     def __init__(self, service: Service) -> None:
         self._service = service
+        self._streamer = Streamer(service.stopping)
         self._id_prefix = secrets.token_hex(6).encode()
         self._ids = itertools.count(1)
         self._logs_all = log.is_enabled_for(logging.DEBUG)
@@ -47,12 +56,20 @@ class Exchange:
             elif name == b"x-request-id" and _CALLERS_REQUEST_ID.fullmatch(value):
                 request_id = value
         request_id = request_id or b"%b-%x" % (self._id_prefix, next(self._ids))
+        stream = None
         try:
             if isinstance(target, Refusal):
                 raise target
             answer = await self._handle(target, authorization, scope, receive)
-            reply = answer if isinstance(answer, Reply) else Reply(200, answer)
-            status, body, headers = reply.status, _encode(reply.content), [_JSON, *reply.headers]
+            if isinstance(answer, Reply):
+                status, body = answer.status, _encode(answer.content)
+                headers = [_JSON, *answer.headers]
+            elif isinstance(answer, Stream):
+                stream = partial(self._stream, target, answer, authorization)
+                status, body = 200, b""
+                headers = [(b"content-type", str(target.media_type).encode()), *answer.headers]
+            else:
+                status, body, headers = 200, _encode(answer), [_JSON]
         except Exception as error:
             refusal = self._refusal(error, scope, request_id)
             status, body = refusal.status, _encode(refusal.problem())
@@ -61,7 +78,25 @@ class Exchange:
             log.debug("request_answered", status=status, **_about(scope, request_id))
         headers.append((b"x-request-id", request_id))
         await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": body, "more_body": False})
+        if stream:
+            await stream(scope, receive, send)
+        else:
+            await send({"type": "http.response.body", "body": body, "more_body": False})
+
+    async def _stream(
+        self,
+        route: Route,
+        stream: Stream,
+        authorization: bytes,
+        scope: HTTPScope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        async def check_key() -> None:
+            if route.roles:
+                await self._caller(route.roles, authorization)
+
+        await self._streamer.send(stream, check_key, scope, receive, send)
 
     async def _handle(
         self, route: Route, authorization: bytes, scope: HTTPScope, receive: Receive
@@ -69,7 +104,7 @@ class Exchange:
         arguments: dict[str, Any] = {}
         if route.roles:
             arguments["caller"] = await self._caller(route.roles, authorization)
-        else:
+        if "service" in route.types:
             arguments["service"] = self._service
         for name, raw in scope.get("path_params", {}).items():
             arguments[name] = decode_parameter(name, raw)
@@ -77,6 +112,8 @@ class Exchange:
             arguments["query"] = decode_query(route.types["query"], scope["query_string"])
         elif route.roles and scope["query_string"]:
             decode_query(Request, scope["query_string"])  # Refuses whatever is there.
+        if "headers" in route.types:
+            arguments["headers"] = decode_headers(route.types["headers"], scope["headers"])
         if route.decoder:
             arguments["body"] = decode_json(route.decoder, await read_body(receive))
         return await route.handler(**arguments)

@@ -9,7 +9,7 @@ from typing import Any, get_args, get_origin
 import msgspec
 
 from inventory.api.route import Reply, Route, route
-from inventory.contract import requests
+from inventory.contract import events, requests
 from inventory.contract.answers import Problem
 from inventory.contract.fields import Id
 from inventory.contract.refusals import KINDS
@@ -19,9 +19,10 @@ from inventory.core.keyring import Caller
 Json = dict[str, Any]
 
 _REF = "#/components/schemas/{name}"
-# A batch's orders are decoded one by one, so that each stands alone.
+# A batch's orders are decoded one by one, so that each stands alone. Events are encoded once.
 _DESCRIBED_AS: dict[object, object] = {
-    requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve]
+    requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve],
+    events.Feed[msgspec.Raw]: events.Feed[events.Message],
 }
 
 
@@ -75,20 +76,23 @@ def _parameters(each: Route, components: Json) -> list[Json]:
         {"name": name, "in": "path", "required": True, **_schema(Id, components)}
         for name in re.findall(r"{(\w+)}", each.path)
     ]
-    in_query = [
-        {"name": field.encode_name, "in": "query", "required": field.required}
+    elsewhere = [
+        {"name": field.encode_name, "in": place, "required": field.required}
         | _schema(field.type, components)
-        for field in msgspec.structs.fields(each.types.get("query", requests.Request))
+        for parameter, place in (("query", "query"), ("headers", "header"))
+        for field in msgspec.structs.fields(each.types.get(parameter, requests.Request))
     ]
-    return in_path + in_query
+    return in_path + elsewhere
 
 
 def _answers(each: Route, components: Json) -> Json:
+    if each.media_type:
+        return {"200": {"description": "A stream.", "content": {each.media_type: {}}}}
     answer, meanings = each.types["return"], {"200": "Done."}
     if get_origin(answer) is Reply:
         [answer] = get_args(answer)
         meanings = {"200": "A repeat, which changed nothing.", "201": "Created."}
-    content = {"application/json": _schema(answer, components)}
+    content = {"application/json": _schema(_DESCRIBED_AS.get(answer, answer), components)}
     return {status: {"description": text, "content": content} for status, text in meanings.items()}
 
 

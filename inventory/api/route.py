@@ -1,12 +1,13 @@
 """A route: its handler, who may call it, and what it takes and gives.
 
-A handler's parameters say what it needs: `caller` or `service`, the path's parameters by name,
-`body` and `query`. The annotations of the last two are decoded strictly and described in OpenAPI.
+A handler's parameters say what it needs: `caller`, `service`, the path's parameters by name,
+`body`, `query` and `headers`. The annotations of the last three are decoded strictly and described
+in OpenAPI. It gives an answer, a `Reply`, or an `Annotated[Stream, MEDIA_TYPE]`.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar, get_type_hints
+from typing import Any, Generic, TypeVar, get_args, get_type_hints
 
 import msgspec
 
@@ -22,6 +23,18 @@ class Reply(msgspec.Struct, Generic[T], gc=False):
     headers: Sequence[tuple[bytes, bytes]] = ()
 
 
+class Stream(msgspec.Struct):
+    """An answer that is sent as it is made, and no faster than the caller reads it.
+
+    The status goes first, so a handler refuses before it gives one of these.
+    """
+
+    chunks: AsyncGenerator[bytes, None]
+    headers: Sequence[tuple[bytes, bytes]] = ()
+    endless: bool = False
+    """Such a stream is ended when the process stops. Others are given time to finish."""
+
+
 @dataclass
 class Route:
     method: str
@@ -35,6 +48,12 @@ class Route:
         self.types: dict[str, Any] = get_type_hints(self.handler, include_extras=True)
         body = self.types.get("body")
         self.decoder = msgspec.json.Decoder(body) if body else None
+
+    @property
+    def media_type(self) -> str | None:
+        """Of a streamed answer."""
+        kind, *notes = get_args(self.types["return"]) or [None]
+        return str(notes[0]) if kind is Stream else None
 
 
 def route(

@@ -39,7 +39,7 @@ def serve(host: str, port: int, workers: int) -> None:
         greeter = threading.Thread(target=_greet, args=(address, port, greeting, ended))
         greeter.start()
         try:
-            _run_workers(address, port, workers, urls, config.log_level)
+            _run_workers(address, port, workers, urls, config)
         finally:
             ended.set()
             greeter.join()
@@ -83,7 +83,7 @@ async def _prepare(config: settings.Settings, urls: settings.ServerUrls) -> str 
 
 
 def _run_workers(
-    address: str, port: int, workers: int, urls: settings.ServerUrls, log_level: str
+    address: str, port: int, workers: int, urls: settings.ServerUrls, config: settings.Settings
 ) -> None:
     from granian import Granian
     from granian.constants import Interfaces, Loops
@@ -107,7 +107,7 @@ def _run_workers(
         log_level=LogLevels.warning,
         log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
     )
-    app = partial(runtime.worker_app, urls, log_level, os.getpid())
+    app = partial(runtime.worker_app, urls, config, os.getpid())
     server.serve(target_loader=app, wrap_loader=False)
 
 

@@ -65,3 +65,41 @@ SWEEP_SECONDS = 0.05
 """Leaves most of the 250 ms in which an expired hold must be back to the write path."""
 SWEEP_BYTES = 1_000_000
 """Stored size of the orders expired in one go, since each is recalled whole."""
+
+# Events.
+
+EVENT_DAYS = 7
+"""How long events and deliveries are kept by default. A subscriber may be away for days."""
+READ_EVENTS = 1_000
+"""A read stops at the journal entry that passes this many. A stalled stream holds one read."""
+READ_EVENT_ROWS = 200
+"""Journal entries in one read of events, most of which hold two or three."""
+FEED_SCAN_SECONDS = 1.0
+"""How long one request to the feed looks for rare types before it answers with what it has."""
+FOLLOW_SECONDS = 0.04
+"""Leaves over half of the 100 ms in which a stream must hear of another worker's commit."""
+RECENT_EVENTS = 5_000
+"""Kept in memory for each store that has streams. A reader further behind asks the ledger."""
+CATCHING_UP = 2
+"""Streams that may read the ledger for themselves at once, so that requests get connections too."""
+HEARTBEAT_SECONDS = 15.0
+"""Proxies close a connection that is silent for 30 or 60 s."""
+PRUNE_ROWS = 1_000
+"""Rows deleted by one statement, so that none holds its locks for long."""
+
+# Webhooks.
+
+WEBHOOKS = 100
+"""Per store. Each may hold a connection open for the length of an attempt."""
+URL_LENGTH = 2_000
+"""What servers and proxies commonly accept."""
+ATTEMPT_SECONDS = 10.0
+"""An endpoint's later events wait behind each attempt."""
+RETRY_SECONDS = (1, 2, 5, 15, 30, 60, 300, 900, 1800, *[3600] * 23)
+"""The waits between attempts: quick enough for a restart, and a day in all for an outage."""
+LEASE_SECONDS = 5.0
+"""How long a dead process keeps others from its webhooks. A living one renews its leases."""
+TURN_SECONDS = 0.25
+"""Deliveries are recorded this often, so a crash repeats no more than this much of them."""
+NAME_LOOKUPS = 128
+"""Threads for endpoints' names. A lookup that hangs holds one, and must leave plenty."""

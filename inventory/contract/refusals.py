@@ -33,6 +33,12 @@ KINDS = {
     "forbidden": Kind(403, "The key's role does not allow this"),
     "not_found": Kind(404, "There is no such thing in this store"),
     "method_not_allowed": Kind(405, "The path does not take this method"),
+    "cursor_expired": Kind(
+        410,
+        "Events after the cursor have been pruned",
+        "read the stock afresh, and go on from `now` or from {oldest}".format_map,
+    ),
+    "too_many_webhooks": Kind(409, "The store has all the webhooks it may", "{limit}".format_map),
     "too_large": Kind(413, "The body is too large"),
     "id_reused": Kind(409, "The id was used for a request with other content", "{id}".format_map),
     "unknown_sku": Kind(409, "The store has no such SKU", _names("skus")),

@@ -1,24 +1,34 @@
 """All that one worker process holds: its connections, its stores and the keys it has seen."""
 
 import asyncio
+from collections.abc import Collection
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
+from inventory.core.courier import Courier
+from inventory.core.followers import Followers
 from inventory.core.keyring import Keyring
 from inventory.core.store import Store
 from inventory.core.write_path import Channel
 from inventory.engine.connection import Engine
 from inventory.ledger import stores
 from inventory.ledger.connection import Ledger
+from inventory.settings import Networks
 
 
 class Service:
-    def __init__(self, engine: Engine, ledger: Ledger) -> None:
+    def __init__(self, engine: Engine, ledger: Ledger, webhook_networks: Networks = ()) -> None:
         self.engine = engine
         self.ledger = ledger
         self.keyring = Keyring(ledger, self.store)
         self.stores: dict[int, Store] = {}
         self.alerts_committed = asyncio.Event()
+        self.followers = Followers(ledger)
+        self.courier = Courier(webhook_networks)
+        self.webhooks_due = asyncio.Event()
+        self.busy_webhook_stores: Collection[int] = ()
+        """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
+        self.stopping = asyncio.Event()
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
@@ -29,6 +39,9 @@ class Service:
     def _on_events(self, store_id: int, has_alerts: bool) -> None:
         if has_alerts:
             self.alerts_committed.set()
+        if has_alerts or store_id in self.busy_webhook_stores:
+            self.webhooks_due.set()
+        self.followers.committed(store_id, has_alerts)
 
     async def check_ready(self) -> None:
         await stores.ping(self.ledger)
@@ -39,5 +52,6 @@ class Service:
 
     async def close(self) -> None:
         await asyncio.gather(*(store.batcher.drain() for store in self.stores.values()))
+        await self.courier.close()
         await self.engine.close()
         await self.ledger.close()

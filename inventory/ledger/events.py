@@ -1,26 +1,86 @@
-"""Committed events, and how far each store's alerts have been sent."""
+"""Committed events: reading them, and how far each store's alerts have been published."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any, NamedTuple
 
-from sqlalchemy import func, select, update
+import msgspec
+from sqlalchemy import (
+    BigInteger,
+    Executable,
+    Row,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    func,
+    select,
+    true,
+    update,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
 
+from inventory.contract import limits
 from inventory.contract.events import ALERT_TYPES, Event
+from inventory.contract.fields import timestamp
 from inventory.ledger.connection import Ledger
 from inventory.ledger.tables import alert_cursors, events, milliseconds, stores
 
-_ROWS = 20
+_encode = msgspec.json.Encoder().encode
 _WITH_UNSENT = (
-    select(stores.c.id, stores.c.name)
+    select(stores.c.id)
     .join(alert_cursors, alert_cursors.c.store_id == stores.c.id)
     .where(alert_cursors.c.last_sent < stores.c.last_alert)
+)
+_NEWEST = select(stores.c.id, stores.c.last_event, stores.c.last_alert).where(
+    stores.c.id == func.any(bindparam("ids", type_=ARRAY(BigInteger)))
+)
+# Events are numbered without gaps, so whatever comes before the first row has been pruned.
+_PRUNED = func.coalesce(
+    select(events.c.first_id - 1)
+    .where(events.c.store_id == stores.c.id)
+    .order_by(events.c.last_id)
+    .limit(1)
+    .scalar_subquery(),
+    stores.c.last_event,
 )
 # A frozen sender loses its turn.
 _TURN_LIMIT = select(func.set_config("idle_in_transaction_session_timeout", "5s", True))
 
 
-async def stores_with_unsent(ledger: Ledger) -> dict[int, str]:
-    return {row.id: row.name for row in await ledger.query(_WITH_UNSENT)}
+class Span(NamedTuple):
+    """The cursors that a store can serve, from `pruned` to `newest`."""
+
+    pruned: int
+    newest: int
+
+
+class Slice(NamedTuple):
+    events: list[Event]
+    through: int
+    """Where the next read starts. It passes events that were not wanted."""
+    span: Span
+
+
+async def span(ledger: Ledger, store_id: int) -> Span:
+    [row] = await ledger.query(select(_PRUNED, stores.c.last_event).where(stores.c.id == store_id))
+    return Span(*row)
+
+
+async def newest(ledger: Ledger, store_ids: Collection[int]) -> dict[int, tuple[int, int]]:
+    """Where each store's events end, and where its alerts do."""
+    rows = await ledger.query(_NEWEST.params(ids=list(store_ids)))
+    return {store_id: (event, alert) for store_id, event, alert in rows}
+
+
+async def read(ledger: Ledger, store_id: int, after: int, types: frozenset[str]) -> Slice:
+    """The next of the events that are kept, from one snapshot."""
+    return _slice(await ledger.query(_reading(store_id, after, types)), after, types)
+
+
+async def stores_with_unsent(ledger: Ledger) -> list[int]:
+    return [row.id for row in await ledger.query(_WITH_UNSENT)]
 
 
 @asynccontextmanager
@@ -38,19 +98,65 @@ async def unsent(ledger: Ledger, store_id: int) -> AsyncIterator[list[Event]]:
         if last_sent is None:
             yield []
             return
-        rows = await connection.execute(
-            select(events.c.first_id, milliseconds(events.c.at), events.c["items"])
-            .where(events.c.store_id == store_id, events.c.last_id > last_sent, events.c.has_alerts)
-            .order_by(events.c.last_id)
-            .limit(_ROWS)
+        rows = await connection.execute(_reading(store_id, last_sent, ALERT_TYPES))
+        found = _slice(rows.all(), last_sent, ALERT_TYPES)
+        yield found.events
+        await connection.execute(
+            update(alert_cursors).where(cursor).values(last_sent=found.through)
         )
-        page = [
-            Event(number, item.pop("type"), at_ms, item)
-            for first_id, at_ms, items in rows
-            for number, item in enumerate(items, start=first_id)
-        ]
-        yield [event for event in page if event.type in ALERT_TYPES]
-        if page:
-            await connection.execute(
-                update(alert_cursors).where(cursor).values(last_sent=page[-1].id)
-            )
+
+
+def _reading(store_id: int, after: int, types: frozenset[str]) -> Executable:
+    return _statement(types <= ALERT_TYPES).params(store=store_id, after=after)
+
+
+@cache
+def _statement(alerts_only: bool) -> Select[*tuple[Any, ...]]:
+    size = events.c.last_id - events.c.first_id + 1
+    so_far = func.sum(size).over(order_by=events.c.last_id, rows=(None, 0))
+    entries = (
+        select(events, (so_far - size).label("earlier"))
+        .where(events.c.store_id == bindparam("store"), events.c.last_id > bindparam("after"))
+        .where(events.c.has_alerts if alerts_only else true())
+        .order_by(events.c.last_id)
+        .limit(limits.READ_EVENT_ROWS)
+        .subquery()
+    )
+    return (
+        select(stores.c.name, stores.c.last_event, stores.c.last_alert, _PRUNED.label("pruned"))
+        .add_columns(entries.c.first_id, entries.c.last_id)
+        .add_columns(milliseconds(entries.c.at).label("at_ms"))
+        .add_columns(cast(entries.c["items"], Text).label("encoded"))
+        .outerjoin_from(stores, entries, entries.c.earlier < limits.READ_EVENTS)
+        .where(stores.c.id == bindparam("store"))
+        .order_by(entries.c.last_id)
+    )
+
+
+def _slice(rows: Sequence[Row[*tuple[Any, ...]]], after: int, types: frozenset[str]) -> Slice:
+    last = rows[-1]
+    found = [
+        _event(number, row.name, row.at_ms, item)
+        for row in rows
+        if row.encoded
+        for number, item in enumerate(decode_items(row.encoded), start=row.first_id)
+        if number > after and item["type"] in types
+    ]
+    end = last.last_alert if types <= ALERT_TYPES else last.last_event
+    through = last.last_id if last.encoded and last.last_id < end else last.last_event
+    return Slice(found, through, Span(last.pruned, last.last_event))
+
+
+def decode_items(encoded: str) -> list[dict[str, Any]]:
+    """One row's events, each as its `type` and fields. Nothing else knows how they are stored."""
+    return msgspec.json.decode(encoded, type=list[dict[str, Any]])
+
+
+def _event(number: int, store: str, at_ms: int, item: dict[str, Any]) -> Event:
+    kind = item["type"]
+    message = {"id": str(number), "type": kind, "store": store, "timestamp": timestamp(at_ms)}
+    json = _encode(message | item)
+    if not json.isascii():
+        # Ids may hold these, and some readers of streams take them for line ends.
+        json = json.replace("\u2028".encode(), rb"\u2028").replace("\u2029".encode(), rb"\u2029")
+    return Event(number, kind, json)

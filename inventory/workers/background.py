@@ -8,7 +8,7 @@ from functools import partial
 from inventory.contract import limits
 from inventory.core.service import Service
 from inventory.ledger import stores
-from inventory.workers import relay, upkeep
+from inventory.workers import pruning, relay, upkeep, webhooks
 from inventory.workers.repeat import repeat
 from inventory.workers.sweeper import Sweeper
 
@@ -17,8 +17,11 @@ _PRUNE_SECONDS = 60.0
 
 
 @asynccontextmanager
-async def background_work(service: Service) -> AsyncIterator[None]:
+async def background_work(
+    service: Service, event_days: int = limits.EVENT_DAYS
+) -> AsyncIterator[None]:
     sweeper = Sweeper(service)
+    dispatcher = webhooks.Dispatcher(service)
     send_alerts = partial(relay.relay_alerts, service)
     tasks = [
         asyncio.create_task(loop)
@@ -26,6 +29,9 @@ async def background_work(service: Service) -> AsyncIterator[None]:
             repeat("sweeper", sweeper.tick, limits.SWEEP_SECONDS),
             repeat("upkeep", upkeep.Upkeep(service).tick, upkeep.TICK_SECONDS),
             repeat("relay", send_alerts, relay.TICK_SECONDS, service.alerts_committed),
+            repeat("webhooks", dispatcher.tick, webhooks.TICK_SECONDS, service.webhooks_due),
+            repeat("leases", dispatcher.renew, webhooks.RENEW_SECONDS),
+            repeat("pruning", partial(pruning.prune, service.ledger, event_days), _PRUNE_SECONDS),
             repeat("keys", service.keyring.drop_revoked, _KEY_CHECK_SECONDS),
             repeat("tokens", partial(stores.prune_tokens, service.ledger), _PRUNE_SECONDS),
         )
@@ -36,4 +42,4 @@ async def background_work(service: Service) -> AsyncIterator[None]:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await sweeper.stop()
+        await asyncio.gather(sweeper.stop(), dispatcher.stop())

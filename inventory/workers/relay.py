@@ -1,7 +1,5 @@
 """Publishes committed alerts on Redis Pub/Sub, in order, from one process a store at a time."""
 
-import msgspec
-
 from inventory.contract.events import ALERT_CHANNEL
 from inventory.core.service import Service
 from inventory.ledger import events
@@ -11,9 +9,8 @@ TICK_SECONDS = 0.25
 
 
 async def relay_alerts(service: Service) -> None:
-    for store_id, name in (await events.stores_with_unsent(service.ledger)).items():
+    for store_id in await events.stores_with_unsent(service.ledger):
         async with events.unsent(service.ledger, store_id) as page:
-            messages = [msgspec.json.encode(event.message(name)) for event in page]
-            await service.engine.publish(ALERT_CHANNEL, messages)
+            await service.engine.publish(ALERT_CHANNEL, [event.json for event in page])
         if page:  # There may be more.
             service.alerts_committed.set()

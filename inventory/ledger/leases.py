@@ -1,0 +1,84 @@
+"""Which process sends to which webhook. A lease holds no connection while an endpoint is slow."""
+
+from collections.abc import Collection
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import Update, distinct, func, select, update
+
+from inventory.contract import limits
+from inventory.ledger.connection import Ledger
+from inventory.ledger.tables import stores
+from inventory.ledger.webhook_tables import (
+    BEHIND,
+    FIRST_PENDING,
+    OF_ITS_STORE,
+    deliveries,
+    webhooks,
+)
+
+_RETRY_IS_DUE = FIRST_PENDING.with_only_columns(
+    deliveries.c.next_attempt_at <= func.now()
+).scalar_subquery()
+_DUE = (webhooks.c.leased_until <= func.now()) & func.coalesce(_RETRY_IS_DUE, BEHIND)
+_SURVEY = select(
+    func.array_agg(webhooks.c.key).filter(_DUE),
+    func.array_agg(distinct(webhooks.c.store_id)).filter(~webhooks.c.alerts_only),
+).join_from(webhooks, stores, OF_ITS_STORE)
+_LEASE_END = func.now() + timedelta(seconds=limits.LEASE_SECONDS)
+
+
+class Lease(NamedTuple):
+    key: int
+    store_id: int
+    id: str
+    url: str
+    secret: str
+    types: list[str]
+    position: int
+    retrying: bool
+
+
+async def survey(ledger: Ledger) -> tuple[list[int], set[int]]:
+    """The webhooks that are due, and the stores that have one for more than alerts."""
+    [(due, busy_stores)] = await ledger.query(_SURVEY)
+    return due or [], set(busy_stores or ())
+
+
+async def take(ledger: Ledger, sender: str, keys: Collection[int]) -> list[Lease]:
+    # Its own statement, so that what follows sees all that the last holder recorded.
+    free = _changing(keys).where(webhooks.c.leased_until <= func.now())
+    taken = await ledger.query(
+        free.values(sender=sender, leased_until=_LEASE_END).returning(webhooks.c.key)
+    )
+    if not taken:
+        return []
+    rows = await ledger.query(
+        select(*webhooks.c[Lease._fields[:-1]], _RETRY_IS_DUE).where(
+            webhooks.c.key == func.any([row.key for row in taken])
+        )
+    )
+    if early := [row.key for row in rows if row[-1] is False]:
+        await release(ledger, sender, early)
+    return [Lease._make([*row[:-1], bool(row[-1])]) for row in rows if row.key not in early]
+
+
+async def renew(ledger: Ledger, sender: str, keys: Collection[int]) -> None:
+    held = _changing(keys).where(webhooks.c.sender == sender)
+    await ledger.query(held.values(leased_until=_LEASE_END))
+
+
+async def release(ledger: Ledger, sender: str, keys: Collection[int]) -> None:
+    held = webhooks.c.key == func.any(list(keys)), webhooks.c.sender == sender
+    await ledger.query(update(webhooks).where(*held).values(sender=None, leased_until=func.now()))
+
+
+def _changing(keys: Collection[int]) -> Update:
+    """Passes over rows that are locked, such as one that is being deleted with a long log."""
+    unlocked = (
+        select(webhooks.c.key)
+        .where(webhooks.c.key == func.any(list(keys)))
+        .with_for_update(skip_locked=True, key_share=True)
+        .correlate(None)
+    )
+    return update(webhooks).where(webhooks.c.key.in_(unlocked))
