@@ -3,10 +3,10 @@
 -- Expiry rechecks the state and the deadline, ignores locks, and does nothing when it is not due.
 -- Release refuses, first match wins: not_found, lock_lost, locked, already_fulfilled,
 -- already_confirmed, wrong_state
-local allocation = require("lib.allocation")
 local batch = require("lib.batch")
 local check = require("lib.check")
 local entry = require("lib.entry")
+local holdings = require("lib.holdings")
 local locks = require("lib.locks")
 local orders = require("lib.orders")
 local outcome = require("lib.outcome")
@@ -23,7 +23,7 @@ local function expire(request, order)
   if order.state ~= "held" or order.expires_ms > entry.now_ms then
     return outcome.of({ released = false })
   end
-  allocation.give_back(order.lines, "expire", request)
+  holdings.give_back(order, "expire", request)
   order.state = "expired"
   orders.changed(order, "expired")
   return outcome.of({ released = true })
@@ -34,13 +34,12 @@ local function release(request, order)
     return orders.unchanged(order)
   end
   local refusal = locks.refusal(order, request.lock_token)
-    or order.state == "fulfilled" and outcome.refuse("already_fulfilled")
     or orders.state_refusal(order, request.if_state)
   if refusal then
     return refusal
   end
   -- Nothing below may refuse.
-  allocation.give_back(order.lines, "release", request)
+  holdings.give_back(order, "release", request)
   order.state, order.expires_ms = "released", nil
   return orders.changed(order, "released")
 end

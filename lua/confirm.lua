@@ -1,6 +1,7 @@
 #!lua
 -- Mark an order as paid. An expired one takes its stock again.
--- Refuses, first match wins: not_found, reservation_released, version_conflict, insufficient_stock
+-- Refuses, first match wins: not_found, reservation_released, version_conflict, and as
+-- lib.allocation does
 local allocation = require("lib.allocation")
 local batch = require("lib.batch")
 local check = require("lib.check")
@@ -10,6 +11,7 @@ local outcome = require("lib.outcome")
 local shape = {
   order_id = check.text,
   expected_version = check.optional(check.positive),
+  force = check.optional(check.flag),
   actor = check.text,
 }
 
@@ -25,16 +27,12 @@ local function confirm(request, order)
   if order.state == "confirmed" or order.state == "fulfilled" then
     return orders.unchanged(order)
   end
-  if order.state == "expired" then
-    local refusal = allocation.refusal(order.lines)
-    if refusal then
-      return refusal
-    end
-    -- Nothing below may refuse.
-    allocation.take(order.lines, request)
+  local paid, refusal = allocation.revived(order, "confirmed", request)
+  if not paid then
+    return refusal
   end
-  order.state, order.expires_ms, order.confirmed_from = "confirmed", nil, order.version
-  return orders.changed(order, "confirmed")
+  paid.expires_ms, paid.confirmed_from = nil, order.version
+  return orders.changed(paid, "confirmed")
 end
 
 return batch.run(shape, orders.existing(confirm))

@@ -1,6 +1,6 @@
 #!lua
 -- Move a hold's deadline to now + ttl, never earlier. An expired one takes its stock again.
--- Refuses, first match wins: not_found, reservation_released, insufficient_stock
+-- Refuses, first match wins: not_found, reservation_released, and as lib.allocation does
 local allocation = require("lib.allocation")
 local batch = require("lib.batch")
 local check = require("lib.check")
@@ -18,17 +18,12 @@ local function extend(request, order)
   if not order.expires_ms or order.state == "held" and order.expires_ms >= expires_ms then
     return orders.unchanged(order)
   end
-  if order.state == "expired" then
-    local refusal = allocation.refusal(order.lines)
-    if refusal then
-      return refusal
-    end
-    -- Nothing below may refuse.
-    allocation.take(order.lines, request)
+  local held, refusal = allocation.revived(order, "held", request)
+  if not held then
+    return refusal
   end
-  local event = order.state == "expired" and "held" or nil
-  order.state, order.expires_ms = "held", expires_ms
-  return orders.changed(order, event)
+  held.expires_ms = expires_ms
+  return orders.changed(held, order.state == "expired" and "held")
 end
 
 return batch.run(shape, orders.existing(extend))

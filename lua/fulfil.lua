@@ -1,15 +1,17 @@
 #!lua
 -- Ship some or all of a confirmed order, which lowers on hand and reserved together.
 -- Refuses, first match wins: not_found, id_reused, lock_lost, locked, not_confirmed,
--- exceeds_reserved
-local allocation = require("lib.allocation")
+-- invalid_request (shipped in the future), unknown_location, exceeds_reserved, insufficient_on_hand
 local batch = require("lib.batch")
 local check = require("lib.check")
+local lines = require("lib.lines")
 local locks = require("lib.locks")
 local operations = require("lib.operations")
 local orders = require("lib.orders")
 local outcome = require("lib.outcome")
-local stock = require("lib.stock")
+local past = require("lib.past")
+local shipment = require("lib.shipment")
+local store = require("lib.store")
 
 local shape = {
   order_id = check.text,
@@ -17,59 +19,52 @@ local shape = {
   operation = check.text,
   fingerprint = check.text,
   lines = check.optional(check.order_lines),
+  location = check.optional(check.text),
+  shipped_ms = check.optional(check.whole),
   lock_token = check.optional(check.text),
   actor = check.text,
 }
 
--- The quantity to ship by SKU, and the lines that ask for more than is left.
-local function quantities(request, order)
+local function state_refusal(order)
+  if order.state == "fulfilled" then
+    return outcome.refuse("exceeds_reserved", { detail = "The whole order has shipped." })
+  end
+  return order.state ~= "confirmed" and outcome.refuse("not_confirmed", { state = order.state })
+end
+
+local function all_that_remain(order)
   local remaining = {}
-  for _, line in ipairs(order.lines) do
-    remaining[line.sku] = orders.unshipped(line)
+  for index, line in ipairs(order.lines) do
+    remaining[index] = { sku = line.sku, quantity = lines.unshipped(line) }
   end
-  if not request.lines then
-    return remaining, {}
-  end
-  local wanted, excess = {}, {}
-  for _, line in ipairs(request.lines) do
-    local left = remaining[line.sku] or 0
-    wanted[line.sku] = line.quantity
-    if line.quantity > left then
-      excess[#excess + 1] = { sku = line.sku, requested = line.quantity, remaining = left }
-    end
-  end
-  return wanted, excess
+  return remaining
 end
 
 local function fulfil(request, order)
-  local seen, reused = operations.seen(request)
-  if seen then
+  local earlier, reused = operations.earlier(request)
+  if earlier then
     return reused or orders.unchanged(order)
   end
   local refusal = locks.refusal(order, request.lock_token)
+    or state_refusal(order)
+    or past.refusal(request.shipped_ms, "shipped_at")
+    or store.location_refusal({ request.location })
   if refusal then
     return refusal
-  elseif order.state == "fulfilled" then
-    return outcome.refuse("exceeds_reserved", { detail = "The whole order has shipped." })
-  elseif order.state ~= "confirmed" then
-    return outcome.refuse("not_confirmed", { state = order.state })
   end
-  local wanted, excess = quantities(request, order)
-  if #excess > 0 then
+  local asked = request.lines or all_that_remain(order)
+  local wanted, excess = lines.wanted(order.lines, asked, lines.unshipped)
+  if excess[1] then
     return outcome.refuse("exceeds_reserved", { lines = excess })
   end
-  stock.load(order.lines)
-  -- Nothing below may refuse.
-  local complete = true
-  for _, line in ipairs(order.lines) do
-    local quantity = wanted[line.sku] or 0
-    if quantity > 0 then
-      allocation.ship(line, quantity, request)
-      line.fulfilled = (line.fulfilled or 0) + quantity
-    end
-    complete = complete and orders.unshipped(line) == 0
+  request.shipped_ms = request.shipped_ms and past.moment(request.shipped_ms)
+  local parcel, shortages = shipment.pack(order, wanted, request)
+  if shortages[1] then
+    return outcome.refuse("insufficient_on_hand", { shortages = shortages })
   end
-  order.state = complete and "fulfilled" or "confirmed"
+  -- Nothing below may refuse.
+  shipment.send(order, parcel, request)
+  orders.finish_if_shipped(order)
   operations.remember(request)
   return orders.changed(order, "shipped", true)
 end

@@ -1,32 +1,49 @@
 #!lua flags=no-writes
 -- Read SKUs, unless Redis is behind the ledger's head.
--- ARGV: the ledger's head, "stock" or "available", the SKUs as JSON.
--- Reply: a JSON array of readings or of numbers, with null for a SKU that is not loaded. Nil when
--- Redis cannot be trusted.
+-- ARGV: the ledger's head, then { view = "stock" or "offer", skus, locations? } as JSON.
+-- Reply: a JSON array of readings, or of offers with -1 for no limit. A SKU that is not loaded is
+-- null. The whole reply is nil when Redis cannot answer.
 local chain = require("lib.chain")
 local check = require("lib.check")
 local limits = require("lib.limits")
-local records = require("lib.records")
+local readings = require("lib.readings")
 local stock = require("lib.stock")
+local store = require("lib.store")
 
-local call = check.argument(
-  { view = ARGV[2], skus = cjson.decode(ARGV[3]) },
-  { view = check.text, skus = check.list(check.text, limits.READ_SKUS) }
-)
+local call = check.argument(cjson.decode(ARGV[2]), {
+  view = check.text,
+  skus = check.list(check.text, limits.READ_SKUS),
+  locations = check.codes,
+})
 
 -- A head below the floor is one that Redis has long passed.
 local doubt = chain.doubt(chain.head())
-if doubt and doubt ~= "below_floor" then
+if
+  doubt and doubt ~= "below_floor"
+  or not store.peek()
+  or store.location_refusal(call.locations)
+then
   return nil
 end
 
-local found = {}
+local function parts_loaded(record)
+  for _, part in ipairs(record.policy.components) do
+    if not stock.peek(part.sku) then
+      return false
+    end
+  end
+  return true
+end
+
+local found, locations = {}, store.sources(call.locations)
 for index, sku in ipairs(call.skus) do
-  local record = records.peek("s:" .. sku)
-  if not record then
+  local record = stock.peek(sku)
+  if not record or record.policy.components and not parts_loaded(record) then
     found[index] = cjson.null
+  elseif call.view == "stock" then
+    found[index] = readings.of(sku, record)
   else
-    found[index] = call.view == "stock" and stock.reading(sku, record) or stock.available(record)
+    found[index] = readings.offer(record, locations) or -1
   end
 end
 return #found > 0 and cjson.encode(found) or "[]"

@@ -1,4 +1,4 @@
-"""Locking an order and shipping it."""
+"""Locking an order, shipping it, and taking it back."""
 
 from inventory.api.route import Reply, created_or_replayed, route
 from inventory.contract import requests
@@ -29,9 +29,29 @@ async def release_lock(caller: Caller, order_id: str, body: requests.ReleaseLock
 @route(
     "POST /v1/reservations/{order_id}/fulfilments",
     FULFILMENT,
-    ["not_found", "id_reused", "lock_lost", "locked", "not_confirmed", "exceeds_reserved"],
+    [
+        "not_found",
+        "id_reused",
+        "lock_lost",
+        "locked",
+        "not_confirmed",
+        "unknown_location",
+        "exceeds_reserved",
+        "insufficient_on_hand",
+    ],
 )
 async def fulfil(caller: Caller, order_id: str, body: requests.Fulfil) -> Reply[Reservation]:
     """Ship some lines of a confirmed order, or all that remain."""
     outcome = await caller.store.submit(commands.fulfil(order_id, body, caller.actor))
+    return created_or_replayed(outcome.created, outcome.reservation())
+
+
+@route(
+    "POST /v1/reservations/{order_id}/returns",
+    FULFILMENT,
+    ["not_found", "id_reused", "unknown_location", "exceeds_fulfilled", "not_stocked"],
+)
+async def take_back(caller: Caller, order_id: str, body: requests.Return) -> Reply[Reservation]:
+    """Record a return of shipped units, and restock them unless `restock` is false."""
+    outcome = await caller.store.submit(commands.take_back(order_id, body, caller.actor))
     return created_or_replayed(outcome.created, outcome.reservation())

@@ -1,1 +1,47 @@
 """Locations, SKU policies and the store's settings."""
+
+from msgspec.structs import asdict
+
+from inventory.api.route import route
+from inventory.contract import requests
+from inventory.contract.answers import Location, Page, Stock, StoreSettings
+from inventory.contract.roles import ADMIN, READ
+from inventory.core import stock_commands
+from inventory.core.keyring import Caller
+from inventory.ledger import stock
+
+
+@route("PATCH /v1/stock/{sku}", ADMIN, ["policy_conflict", "unknown_sku"])
+async def set_policy(caller: Caller, sku: str, body: requests.SetPolicy) -> Stock:
+    """Change some of a SKU's policy, and create the SKU if it is new."""
+    outcome = await caller.store.submit(stock_commands.set_policy(sku, body))
+    return outcome.stock[0].answer()
+
+
+@route("GET /v1/locations", READ)
+async def list_locations(caller: Caller, query: requests.Paging) -> Page[Location]:
+    """The store's locations, best first."""
+    locations = (await stock.store_record(caller.store.ledger, caller.store.id)).locations
+    end = query.after + query.limit
+    return Page(locations[query.after : end], str(end) if end < len(locations) else None)
+
+
+@route("PUT /v1/locations/{code}", ADMIN)
+async def set_location(caller: Caller, code: str, body: requests.SetLocation) -> Location:
+    """Create or replace a location. The lowest priority serves first."""
+    await caller.store.submit(stock_commands.set_location(code, body))
+    return Location(code, **asdict(body))
+
+
+@route("GET /v1/store", READ)
+async def get_store(caller: Caller) -> StoreSettings:
+    """Read the store's settings."""
+    return (await stock.store_record(caller.store.ledger, caller.store.id)).settings
+
+
+@route("PATCH /v1/store", ADMIN)
+async def set_store(caller: Caller, body: requests.SetStore) -> StoreSettings:
+    """Change the limit on each customer's reserve attempts. Null removes it."""
+    outcome = await caller.store.submit(stock_commands.set_store(body))
+    assert outcome.settings
+    return outcome.settings

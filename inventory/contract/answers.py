@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
-from inventory.contract.fields import State, Timestamp
+from inventory.contract.fields import MovementKind, State, Timestamp
 
 T = TypeVar("T")
 
@@ -18,6 +18,11 @@ class Allocation(Answer):
     quantity: int
 
 
+class Component(Answer):
+    sku: str
+    quantity: int
+
+
 class ReservationLine(Answer):
     sku: str
     quantity: int
@@ -25,6 +30,7 @@ class ReservationLine(Answer):
     returned: int = 0
     backordered: int = 0
     allocations: tuple[Allocation, ...] = ()
+    components: list[Component] | UnsetType = UNSET
 
 
 class Reservation(Answer):
@@ -77,11 +83,20 @@ class Level(Answer):
 
 
 class Stock(Answer):
+    """`available` is null when it is untracked. A kit's is the whole kits that its parts make."""
+
     sku: str
     on_hand: int
     reserved: int
-    available: int
+    available: int | None
+    backordered: int
     low_stock_threshold: int
+    safety_stock: int
+    backorder_limit: int
+    max_per_customer: int | None
+    components: list[Component]
+    tracked: bool
+    active: bool
     locations: list[Level]
 
 
@@ -90,9 +105,33 @@ class StockChange(Answer):
     items: list[Stock]
 
 
+class Skipped(Answer):
+    sku: str
+    location: str
+    reason: Literal["newer_count", "conflict", "kit"]
+    on_hand: int
+
+
+class Counted(StockChange):
+    skipped: list[Skipped]
+
+
+class Location(Answer):
+    code: str
+    priority: int
+    sellable: bool
+    explicit_only: bool
+    name: str | None = None
+
+
+class StoreSettings(Answer):
+    rate_window_seconds: int
+    rate_limit: int | None = None
+
+
 class Available(Answer):
     sku: str
-    available: int
+    available: int | None
 
 
 class Availability(Answer):
@@ -104,13 +143,14 @@ class Movement(Answer):
     id: str
     sku: str
     at: Timestamp
-    kind: str
+    kind: MovementKind
     location: str | None
     on_hand_delta: int
     reserved_delta: int
     order_id: str | None
     reason: str | None
     actor: str
+    shipped_at: Timestamp | None
 
 
 class Page(Answer, Generic[T]):

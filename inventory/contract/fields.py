@@ -20,12 +20,27 @@ PATTERN_RULES = {
 Id = Annotated[str, Meta(min_length=1, max_length=limits.ID_LENGTH, pattern=ID_PATTERN)]
 Text = Annotated[str, Meta(max_length=limits.ID_LENGTH, pattern=TEXT_PATTERN)]
 Quantity = Annotated[int, Meta(ge=1, le=limits.QUANTITY)]
+Units = Annotated[int, Meta(ge=0, le=limits.LEVEL)]
+Moment = Annotated[datetime, Meta(tz=True)]
 Version = Annotated[int, Meta(ge=1, le=limits.LEVEL)]
 TtlSeconds = Annotated[int, Meta(ge=1, le=limits.TTL_SECONDS)]
 Timestamp = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 
 LiveState = Literal["held", "confirmed", "expired"]
 State = Literal["held", "confirmed", "expired", "fulfilled", "released"]
+MovementKind = Literal[
+    "restock",
+    "adjust",
+    "count",
+    "transfer",
+    "reserve",
+    "amend",
+    "cover",
+    "release",
+    "expire",
+    "fulfil",
+    "return",
+]
 
 DEFAULT_LOCATION = "default"
 DEFAULT_STORE = "default"
@@ -37,3 +52,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 def timestamp(ms: int) -> str:
     moment = _EPOCH + timedelta(milliseconds=ms)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def milliseconds(moment: datetime | None) -> int | None:
+    return None if moment is None else max(0, (moment - _EPOCH) // timedelta(milliseconds=1))

@@ -6,14 +6,20 @@ A record has a name, which is its field in the store's Redis hash and how a reca
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from inventory.contract.answers import (
+    Component,
+    Counted,
     Lease,
     Level,
+    Location,
     Reservation,
     ReservationLine,
+    Skipped,
     Stock,
     StockChange,
+    StoreSettings,
 )
 from inventory.contract.fields import State, timestamp
 
@@ -21,6 +27,7 @@ ORDER = "o:"
 OPERATION = "p:"
 STOCK = "s:"
 STORE = "t:"
+MOVED = "m:"
 
 
 class OrderRecord(Struct, gc=False):
@@ -51,15 +58,34 @@ class LevelRecord(Struct, gc=False):
     reserved: int
 
 
-class StockRecord(Struct, gc=False):
+class Policy(Struct, gc=False):
+    """A record holds the threshold, and whatever else differs from these defaults."""
+
     low_stock_threshold: int
+    safety_stock: int = 0
+    backorder_limit: int = 0
+    max_per_customer: int | None = None
+    components: list[Component] = []
+    tracked: bool = True
+    active: bool = True
+
+
+class StockRecord(Struct, gc=False):
+    policy: Policy
     levels: dict[str, LevelRecord]
+    backordered: int = 0
+
+
+class StoreRecord(Struct):
+    settings: StoreSettings
+    locations: list[Location]
+    """Best first."""
 
 
 class StockReading(Struct, gc=False):
     sku: str
-    available: int
     record: StockRecord
+    available: int | None = None
 
     def answer(self) -> Stock:
         levels = [
@@ -69,11 +95,17 @@ class StockReading(Struct, gc=False):
         return Stock(
             sku=self.sku,
             on_hand=sum(level.on_hand for level in levels),
-            reserved=sum(level.reserved for level in levels),
+            reserved=sum(level.reserved for level in levels) + self.record.backordered,
             available=self.available,
-            low_stock_threshold=self.record.low_stock_threshold,
+            backordered=self.record.backordered,
             locations=levels,
+            **asdict(self.record.policy),
         )
+
+
+class CountResult(Struct, gc=False):
+    changed: int
+    skipped: list[Skipped] = []
 
 
 class Outcome(Struct, gc=False):
@@ -86,6 +118,11 @@ class Outcome(Struct, gc=False):
     fence: int = 0
     expires_ms: int = 0
     released: bool = False
+    result: CountResult | None = None
+    settings: StoreSettings | None = None
+    attempts_left: int | None = None
+    follow_up: bool = False
+    """It left backorders to cover, or SKUs to review."""
 
     def reservation(self) -> Reservation:
         assert self.order
@@ -96,3 +133,7 @@ class Outcome(Struct, gc=False):
 
     def stock_change(self, operation_id: str) -> StockChange:
         return StockChange(operation_id, [reading.answer() for reading in self.stock])
+
+    def counted(self, operation_id: str) -> Counted:
+        assert self.result
+        return Counted(operation_id, self.stock_change(operation_id).items, self.result.skipped)

@@ -2,21 +2,26 @@
 
 from typing import Annotated, Generic, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from inventory.contract import limits
 from inventory.contract.fields import (
     DEFAULT_LOCATION,
     Id,
     LiveState,
+    Moment,
+    MovementKind,
     Quantity,
+    State,
     Text,
     TtlSeconds,
+    Units,
     Version,
 )
 
 T = TypeVar("T")
 Lines = Annotated[list[T], Meta(min_length=1, max_length=limits.LINES)]
+Locations = Annotated[list[Id], Meta(min_length=1, max_length=limits.LOCATIONS)]
 
 
 class Request(Struct, forbid_unknown_fields=True, gc=False):
@@ -34,6 +39,9 @@ class Reserve(Request):
     ttl_seconds: TtlSeconds = 900
     customer_id: Id | None = None
     confirm: bool = False
+    locations: Locations | None = None
+    split: bool = True
+    force: bool = False
 
 
 class ReserveBatch(Request, Generic[T]):
@@ -42,6 +50,17 @@ class ReserveBatch(Request, Generic[T]):
 
 class Confirm(Request):
     expected_version: Version | None = None
+    force: bool = False
+
+
+class Amend(Request):
+    lines: Lines[Line]
+    expected_version: Version | None = None
+    locations: Locations | None = None
+    split: bool | None = None
+    customer_id: Id | None = None
+    if_state: LiveState | None = None
+    lock_token: Id | None = None
 
 
 class Extend(Request):
@@ -71,6 +90,15 @@ class Fulfil(Request):
     id: Id
     lines: Lines[Line] | None = None
     lock_token: Id | None = None
+    location: Id | None = None
+    shipped_at: Moment | None = None
+
+
+class Return(Request):
+    id: Id
+    lines: Lines[Line]
+    restock: bool = True
+    location: Id = DEFAULT_LOCATION
 
 
 class RestockLine(Line):
@@ -83,10 +111,102 @@ class Restock(Request):
     reason: Text | None = None
 
 
+class AdjustLine(Request):
+    sku: Id
+    delta: Annotated[int, Meta(ge=-limits.QUANTITY, le=limits.QUANTITY)]
+    location: Id = DEFAULT_LOCATION
+
+
+class Adjust(Request):
+    id: Id
+    lines: Lines[AdjustLine]
+    reason: Text | None = None
+
+
+class CountLine(Request):
+    """Without `as_of`, `expected_on_hand` is required. Null overrides whatever is there."""
+
+    sku: Id
+    on_hand: Units
+    expected_on_hand: Units | UnsetType | None = UNSET
+    location: Id = DEFAULT_LOCATION
+
+
+class Count(Request):
+    id: Id
+    lines: Lines[CountLine]
+    as_of: Moment | None = None
+    reason: Text | None = None
+
+
+class Transfer(Request):
+    id: Id
+    source: Id = field(name="from")
+    to: Id
+    lines: Lines[Line]
+    reason: Text | None = None
+
+
+class SetPolicy(Request):
+    """Fields that are left out stay as they are."""
+
+    low_stock_threshold: Units | UnsetType = UNSET
+    safety_stock: Units | UnsetType = UNSET
+    backorder_limit: Units | UnsetType = UNSET
+    max_per_customer: Quantity | UnsetType | None = UNSET
+    components: Annotated[list[Line], Meta(max_length=limits.COMPONENTS)] | UnsetType | None = UNSET
+    tracked: bool | UnsetType = UNSET
+    active: bool | UnsetType = UNSET
+
+
+class SetLocation(Request):
+    priority: Annotated[int, Meta(ge=-limits.QUANTITY, le=limits.QUANTITY)]
+    name: Text | None = None
+    sellable: bool = True
+    explicit_only: bool = False
+
+
+class SetStore(Request):
+    rate_limit: Annotated[int, Meta(ge=1, le=limits.RATE_LIMIT)] | UnsetType | None = UNSET
+    rate_window_seconds: Annotated[int, Meta(ge=1, le=limits.RATE_WINDOW_SECONDS)] | UnsetType = (
+        UNSET
+    )
+
+
 class AskAvailability(Request):
     skus: Annotated[list[Id], Meta(max_length=limits.AVAILABILITY_SKUS)]
+    locations: Locations | None = None
+
+
+PageSize = Annotated[int, Meta(ge=1, le=limits.PAGE)]
 
 
 class Paging(Request):
-    limit: Annotated[int, Meta(ge=1, le=limits.PAGE)] = 100
+    limit: PageSize = 100
     after: Annotated[int, Meta(ge=0, le=2**53)] = 0
+
+
+class FindMovements(Paging):
+    kind: MovementKind | None = None
+    order_id: Id | None = None
+    newest_first: bool = False
+
+
+class FindReservations(Paging):
+    state: State | None = None
+    sku: Id | None = None
+    customer_id: Id | None = None
+    location: Id | None = None
+    newest_first: bool = False
+
+
+class FindStock(Request):
+    """`q` is any part of the SKU, in any letter case."""
+
+    limit: PageSize = 100
+    after: Annotated[str, Meta(max_length=8 * limits.ID_LENGTH)] = ""
+    q: Text | None = None
+    low: bool | None = None
+    out: bool | None = None
+    short: bool | None = None
+    location: Id | None = None

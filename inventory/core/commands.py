@@ -1,12 +1,14 @@
-"""Turns what callers send into requests for the scripts in lua/."""
+"""Turns what callers send about orders into requests for the scripts in lua/."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
 
 from inventory.contract import requests
+from inventory.contract.fields import milliseconds
 from inventory.contract.records import OPERATION, ORDER, STOCK, STORE
 
 
@@ -19,31 +21,64 @@ class Command(msgspec.Struct, gc=False):
 
 
 def reserve(body: requests.Reserve, actor: str) -> Command:
-    quantities = _summed(body.lines)
-    content = _fingerprint(
-        lines=sorted(quantities.items()),
-        ttl_seconds=body.ttl_seconds,
-        customer_id=body.customer_id,
-        confirm=body.confirm or None,
-    )
+    quantities = summed(body.lines)
+    # Only what was given: most orders have none of these, and should not pay for them.
+    options: dict[str, Any] = {}
+    if body.customer_id:
+        options["customer_id"] = body.customer_id
+    if body.confirm:
+        options["confirm"] = True
+    if body.locations:
+        options["locations"] = _distinct(body.locations)
+    if not body.split:
+        options["split"] = False
+    if body.force:
+        options["force"] = True
     request = {
         "order_id": body.order_id,
-        "lines": _lines(quantities),
+        "lines": as_lines(quantities),
         "ttl_ms": body.ttl_seconds * 1000,
-        "customer_id": body.customer_id,
-        "confirm": body.confirm,
-        "fingerprint": content,
+        "fingerprint": fingerprint(
+            lines=sorted(quantities.items()), ttl_seconds=body.ttl_seconds, **options
+        ),
         "actor": actor,
+        **options,
     }
+    if body.customer_id and not body.force:
+        request["attempt"] = os.urandom(8).hex()
     return Command("reserve", request, (ORDER + body.order_id,), len(quantities))
 
 
 def confirm(order_id: str, body: requests.Confirm, actor: str) -> Command:
-    return _on_order("confirm", order_id, expected_version=body.expected_version, actor=actor)
+    return _on_order(
+        "confirm", order_id, expected_version=body.expected_version, force=body.force, actor=actor
+    )
 
 
 def extend(order_id: str, body: requests.Extend, actor: str) -> Command:
     return _on_order("extend", order_id, ttl_ms=body.ttl_seconds * 1000, actor=actor)
+
+
+def amend(order_id: str, body: requests.Amend, actor: str) -> Command:
+    quantities = summed(body.lines)
+    options = {
+        "locations": body.locations and _distinct(body.locations),
+        "split": body.split,
+        "customer_id": body.customer_id,
+    }
+    command = _on_order(
+        "amend",
+        order_id,
+        lines=as_lines(quantities),
+        fingerprint=fingerprint(lines=sorted(quantities.items()), **options),
+        expected_version=body.expected_version,
+        if_state=body.if_state,
+        lock_token=_hidden(body.lock_token),
+        actor=actor,
+        **options,
+    )
+    command.lines = len(quantities)
+    return command
 
 
 def release(order_id: str, body: requests.Release, actor: str) -> Command:
@@ -75,40 +110,16 @@ def release_lock(order_id: str, body: requests.ReleaseLock) -> Command:
 
 
 def fulfil(order_id: str, body: requests.Fulfil, actor: str) -> Command:
-    quantities = _summed(body.lines or ())
-    operation = f"fulfil\t{order_id}\t{body.id}"
-    request = {
-        "order_id": order_id,
-        "id": body.id,
-        "operation": operation,
-        # Without the lock token: a retry may come under a new lease.
-        "fingerprint": _fingerprint(lines=sorted(quantities.items())),
-        "lines": _lines(quantities) or None,
-        "lock_token": _hidden(body.lock_token),
-        "actor": actor,
-    }
-    return Command("fulfil", request, (ORDER + order_id, OPERATION + operation))
+    options = {"location": body.location, "shipped_ms": milliseconds(body.shipped_at)}
+    command = _parcel("fulfil", order_id, body.id, body.lines or (), actor, options)
+    # Not in the fingerprint: a retry may come under a new lease.
+    command.request["lock_token"] = _hidden(body.lock_token)
+    return command
 
 
-def restock(body: requests.Restock, actor: str) -> Command:
-    quantities: dict[tuple[str, str], int] = {}
-    for line in body.lines:
-        level = line.sku, line.location
-        quantities[level] = quantities.get(level, 0) + line.quantity
-    operation = f"restock\t{body.id}"
-    request = {
-        "id": body.id,
-        "operation": operation,
-        "fingerprint": _fingerprint(lines=sorted(quantities.items()), reason=body.reason),
-        "lines": [
-            {"sku": sku, "location": location, "quantity": quantity}
-            for (sku, location), quantity in quantities.items()
-        ],
-        "reason": body.reason,
-        "actor": actor,
-    }
-    recall = [OPERATION + operation, STORE, *(STOCK + sku for sku, _ in quantities)]
-    return Command("restock", request, recall, len(quantities))
+def take_back(order_id: str, body: requests.Return, actor: str) -> Command:
+    options = {"restock": body.restock, "location": body.location}
+    return _parcel("take_back", order_id, body.id, body.lines, actor, options)
 
 
 def load(skus: Sequence[str]) -> Command:
@@ -116,22 +127,18 @@ def load(skus: Sequence[str]) -> Command:
     return Command("load", request, [STORE, *(STOCK + sku for sku in skus)], len(skus))
 
 
-def _on_order(script: str, order_id: str, **request: object) -> Command:
-    return Command(script, {"order_id": order_id, **request}, (ORDER + order_id,))
-
-
-def _summed(lines: Iterable[requests.Line]) -> dict[str, int]:
+def summed(lines: Iterable[requests.Line]) -> dict[str, int]:
     quantities: dict[str, int] = {}
     for line in lines:
         quantities[line.sku] = quantities.get(line.sku, 0) + line.quantity
     return quantities
 
 
-def _lines(quantities: dict[str, int]) -> list[requests.Line]:
+def as_lines(quantities: dict[str, int]) -> list[requests.Line]:
     return [requests.Line(sku, quantity) for sku, quantity in quantities.items()]
 
 
-def _fingerprint(**content: object) -> str:
+def fingerprint(**content: object) -> str:
     """Tells a retry from other content under the same id.
 
     Fingerprints are stored for good. Fields that are None are left out, so that adding an
@@ -139,6 +146,35 @@ def _fingerprint(**content: object) -> str:
     """
     given = {name: value for name, value in content.items() if value is not None}
     return hashlib.blake2b(msgspec.json.encode(given), digest_size=12).hexdigest()
+
+
+def _on_order(script: str, order_id: str, **request: object) -> Command:
+    return Command(script, {"order_id": order_id, **request}, (ORDER + order_id,))
+
+
+def _parcel(
+    script: str,
+    order_id: str,
+    parcel_id: str,
+    lines: Iterable[requests.Line],
+    actor: str,
+    options: dict[str, Any],
+) -> Command:
+    quantities, operation = summed(lines), f"{script}\t{order_id}\t{parcel_id}"
+    request = {
+        "order_id": order_id,
+        "id": parcel_id,
+        "operation": operation,
+        "fingerprint": fingerprint(lines=sorted(quantities.items()), **options),
+        "lines": as_lines(quantities) or None,
+        "actor": actor,
+        **options,
+    }
+    return Command(script, request, (ORDER + order_id, OPERATION + operation), len(quantities) or 1)
+
+
+def _distinct(codes: list[str]) -> list[str]:
+    return list(dict.fromkeys(codes))
 
 
 def _hidden(lock_token: str | None) -> str | None:

@@ -3,24 +3,28 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from inventory.contract import limits
 from inventory.contract.answers import Availability, Available, Stock
 from inventory.contract.chain import Head
-from inventory.contract.records import Outcome, StockReading
+from inventory.contract.records import Outcome
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.core import commands
 from inventory.core.batcher import Batcher
+from inventory.core.follow_up import FollowUp
 from inventory.core.write_path import Channel, Result
 from inventory.engine import reads
 from inventory.engine.connection import Engine
 from inventory.ledger import stock, stores
+from inventory.ledger.shelves import Shelves
 
 T = TypeVar("T")
 
 # A read may already have waited for the head and for Redis.
 _LEDGER_READ_SECONDS = limits.DEADLINE_SECONDS - 2 * limits.PROBE_SECONDS
+_FOLLOW_UP_SECONDS = limits.DEADLINE_SECONDS / 2
 
 
 class Store:
@@ -29,32 +33,42 @@ class Store:
         self.ledger = channel.ledger
         self.channel = channel
         self.batcher = Batcher(channel)
+        self.follow_up = FollowUp(channel, self.batcher)
+        self._loop = asyncio.get_running_loop()
         self._loading: asyncio.Future[list[Result]] | None = None
 
     async def submit(self, command: commands.Command) -> Outcome:
         """Returns once the ledger holds the outcome. Raises a refusal."""
+        started = self._loop.time()
         [result] = await self.batcher.submit((command,))
         if isinstance(result, Refusal):
             # A batch's failure is shared, and must not gather every request's traceback.
             raise result.with_traceback(None)
+        if result.follow_up:
+            return await self._followed_up(result, started + _FOLLOW_UP_SECONDS)
         return result
 
     async def stock(self, sku: str) -> Stock | None:
         """Never older than an answered write, unless Postgres is away."""
         await self._refresh_head()
-        found = await self._from_redis(reads.stock, [sku]) or await self._from_ledger([sku])
-        return found[sku].answer() if found else None
+        reading = (await self._from_redis(partial(reads.stock, skus=[sku]))).get(sku)
+        if not reading:
+            shelves = await self._from_ledger([sku])
+            reading = shelves.reading(sku) if sku in shelves.records else None
+        return reading.answer() if reading else None
 
-    async def availability(self, skus: Sequence[str]) -> Availability:
+    async def availability(
+        self, skus: Sequence[str], locations: Sequence[str] | None
+    ) -> Availability:
         """Advisory: it asks Postgres only for SKUs that Redis cannot vouch for."""
         if not self.channel.head:
             await self._refresh_head()
-        found = await self._from_redis(reads.available, skus)
+        locations = locations and list(dict.fromkeys(locations))
+        found = await self._from_redis(partial(reads.offers, skus=skus, locations=locations))
         if others := [sku for sku in skus if sku not in found]:
-            for sku, reading in (await self._from_ledger(others)).items():
-                found[sku] = reading.available
+            found |= (await self._from_ledger(others)).offers(others, locations)
         return Availability(
-            items=[Available(sku, max(found[sku], 0)) for sku in skus if sku in found],
+            items=[Available(sku, found[sku]) for sku in skus if sku in found],
             unknown=[sku for sku in others if sku not in found],
         )
 
@@ -68,19 +82,28 @@ class Store:
         with suppress(Unavailable):
             self.channel.saw(await stores.head(self.ledger, self.id, limits.PROBE_SECONDS))
 
+    async def _followed_up(self, outcome: Outcome, until: float) -> Outcome:
+        """Lets the caller see backorders covered, unless there are so many that it takes long."""
+        with suppress(Refusal, TimeoutError):
+            async with asyncio.timeout_at(until):
+                await asyncio.shield(self.follow_up.start())
+                if outcome.stock:
+                    skus = [reading.sku for reading in outcome.stock]
+                    shelves = await stock.shelves(self.ledger, self.id, skus)
+                    outcome.stock = [shelves.reading(sku) for sku in skus]
+        return outcome
+
     async def _from_redis(
-        self,
-        read: Callable[[Engine, Head, Sequence[str]], Awaitable[dict[str, T]]],
-        skus: Sequence[str],
+        self, read: Callable[[Engine, Head], Awaitable[dict[str, T]]]
     ) -> dict[str, T]:
         if self.channel.head:
             with suppress(Unavailable, TimeoutError):
                 async with asyncio.timeout(limits.PROBE_SECONDS):
-                    return await read(self.channel.engine, self.channel.head, skus)
+                    return await read(self.channel.engine, self.channel.head)
         return {}
 
-    async def _from_ledger(self, skus: Sequence[str]) -> dict[str, StockReading]:
-        found = await stock.readings(self.ledger, self.id, skus, _LEDGER_READ_SECONDS)
-        if found:
-            self.load_soon(list(found))
-        return found
+    async def _from_ledger(self, skus: Sequence[str]) -> Shelves:
+        shelves = await stock.shelves(self.ledger, self.id, skus, _LEDGER_READ_SECONDS)
+        if shelves.records:
+            self.load_soon(list(shelves.records))
+        return shelves

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 
 from inventory.contract.chain import Entry
-from inventory.contract.records import OPERATION, ORDER, STOCK
+from inventory.contract.records import OPERATION, ORDER, STOCK, STORE
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
 from inventory.ledger import audit
@@ -15,6 +16,7 @@ from inventory.ledger.connection import Ledger
 from inventory.ledger.write_path import recall
 
 _ATTEMPTS = 5
+_LEVEL = ("on_hand", "reserved", "counted_ms")
 
 
 async def verify(engine: Engine, ledger: Ledger, store_id: int) -> list[str]:
@@ -54,13 +56,18 @@ def _overlay(records: dict[str, Any], entries: Sequence[Entry]) -> None:
         for order in body.get("orders", ()):
             records[ORDER + order["order_id"]] = order
         for operation in body.get("operations", ()):
-            records[OPERATION + operation["key"]] = {"fingerprint": operation["fingerprint"]}
-        for policy in body.get("skus", ()):
-            name = STOCK + policy.pop("sku")
-            records[name] = {**policy, "levels": (records.get(name) or {}).get("levels", {})}
-        for sku, location, on_hand, reserved in body.get("levels", ()):
+            name = OPERATION + operation.pop("key")
+            records[name] = operation
+        for row in body.get("skus", ()):
+            name = STOCK + row.pop("sku")
+            records[name] = {**row, "levels": (records.get(name) or {}).get("levels", {})}
+        for sku, location, *values in body.get("levels", ()):
             if record := records.get(STOCK + sku):
-                record["levels"][location] = {"on_hand": on_hand, "reserved": reserved}
+                record["levels"][location] = dict(zip(_LEVEL, values, strict=False))
+        if store := records.get(STORE):
+            [store["settings"]] = body.get("settings", [store["settings"]])
+            places = {each["code"]: each for each in store["locations"] + body.get("locations", [])}
+            store["locations"] = sorted(places.values(), key=itemgetter("priority", "number"))
 
 
 def _shown(record: object) -> str:

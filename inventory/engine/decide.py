@@ -9,6 +9,7 @@ from redis.exceptions import RedisError
 
 from inventory.contract.chain import Entry, Recall
 from inventory.contract.records import Outcome
+from inventory.engine import keys
 from inventory.engine.connection import Engine, ScriptCall
 
 _outcomes = msgspec.json.Decoder(list[Outcome])
@@ -37,13 +38,20 @@ class Decision(msgspec.Struct):
 
 
 async def decide(
-    engine: Engine, recall: Recall, requests: Sequence[tuple[str, Sequence[object]]]
+    engine: Engine, recall: Recall, requests: Sequence[tuple[str, Sequence[dict[str, Any]]]]
 ) -> list[Decision]:
     """`requests` pairs each script with its requests."""
     tokens = [os.urandom(12).hex() for _ in requests]
     calls = [
         ScriptCall(
-            script, recall.head, (recall.now_ms, token, recall.records, msgspec.json.encode(batch))
+            script,
+            recall.head,
+            (recall.now_ms, token, recall.records, msgspec.json.encode(batch)),
+            [
+                keys.attempts(recall.head, each["customer_id"])
+                for each in batch
+                if "attempt" in each
+            ],
         )
         for (script, batch), token in zip(requests, tokens, strict=True)
     ]

@@ -7,12 +7,17 @@ LAYOUT = 1
 
 
 def state(head: Head) -> str:
-    return f"{_prefix(head)}:state"
+    return f"{_prefix(head)}:{head.generation}:state"
 
 
 def journal(head: Head) -> str:
-    return f"{_prefix(head)}:journal"
+    return f"{_prefix(head)}:{head.generation}:journal"
+
+
+def attempts(head: Head, customer_id: str) -> str:
+    """Outside the generation, so that a change of generation resets no rate limit."""
+    return f"{_prefix(head)}:attempts:{customer_id}"
 
 
 def _prefix(head: Head) -> str:
-    return f"inventory:{LAYOUT}:{{{head.store_id}}}:{head.generation}"
+    return f"inventory:{LAYOUT}:{{{head.store_id}}}"

@@ -4,10 +4,28 @@ from sqlalchemy import BigInteger, bindparam, text
 
 from inventory.ledger.connection import Ledger
 
-_LINES = """
-SELECT order_id, state, line
-FROM inventory.reservations, jsonb_array_elements(record -> 'lines') AS line
-WHERE store_id = :store_id
+# Backordered units count as reserved at the location ''.
+_VIEWS = """
+WITH level AS (
+  SELECT sku, location, on_hand, reserved FROM inventory.levels WHERE store_id = :store_id
+  UNION ALL
+  SELECT sku, '', 0, backordered FROM inventory.skus WHERE store_id = :store_id AND backordered > 0
+), line AS (
+  SELECT order_id, state, item, item ->> 'sku' AS sku
+  FROM inventory.reservations, jsonb_array_elements(record -> 'lines') AS item
+  WHERE store_id = :store_id
+), part AS (
+  SELECT order_id, state, item, each ->> 'sku' AS sku, (each -> 'quantity')::bigint AS quantity
+  FROM line, jsonb_array_elements(coalesce(
+    item -> 'components', jsonb_build_array(item || '{"quantity": 1}'))) AS each
+  WHERE NOT each ? 'untracked'
+), holding AS (
+  SELECT order_id, sku, coalesce(each ->> 'location', '') AS location,
+    (each -> 'ticket')::bigint AS ticket, quantity * (each -> 'quantity')::bigint AS units
+  FROM part, jsonb_array_elements(
+    coalesce(item -> 'allocations', '[]') || coalesce(item -> 'waiting', '[]')) AS each
+  WHERE state IN ('held', 'confirmed')
+)
 """
 
 _CHECKS = (
@@ -15,34 +33,60 @@ _CHECKS = (
     SELECT format('%L at %L has %s on hand and %s reserved, but its movements sum to %s and %s',
                   sku, location, coalesce(level.on_hand, 0), coalesce(level.reserved, 0),
                   coalesce(moved.on_hand, 0), coalesce(moved.reserved, 0))
-    FROM (SELECT * FROM inventory.levels WHERE store_id = :store_id) AS level
-    FULL JOIN (SELECT sku, location, sum(on_hand_delta) AS on_hand, sum(reserved_delta) AS reserved
-               FROM inventory.movements WHERE store_id = :store_id
-               GROUP BY sku, location) AS moved USING (sku, location)
+    FROM level FULL JOIN (
+      SELECT sku, coalesce(location, '') AS location,
+        sum(on_hand_delta) AS on_hand, sum(reserved_delta) AS reserved
+      FROM inventory.movements WHERE store_id = :store_id GROUP BY 1, 2
+    ) AS moved USING (sku, location)
     WHERE (coalesce(level.on_hand, 0), coalesce(level.reserved, 0))
        <> (coalesce(moved.on_hand, 0), coalesce(moved.reserved, 0))
     """,
-    f"""
+    """
     SELECT format('%L at %L has %s reserved, but its open reservations hold %s',
-                  sku, location, coalesce(level.reserved, 0), coalesce(held.quantity, 0))
-    FROM (SELECT * FROM inventory.levels WHERE store_id = :store_id) AS level
-    FULL JOIN (SELECT line ->> 'sku' AS sku, allocation ->> 'location' AS location,
-                      sum((allocation -> 'quantity')::bigint) AS quantity
-               FROM ({_LINES}) AS lines, jsonb_array_elements(line -> 'allocations') AS allocation
-               WHERE state IN ('held', 'confirmed')
-               GROUP BY 1, 2) AS held USING (sku, location)
-    WHERE coalesce(level.reserved, 0) <> coalesce(held.quantity, 0)
+                  sku, location, coalesce(reserved, 0), coalesce(units, 0))
+    FROM level FULL JOIN (
+      SELECT sku, location, sum(units) AS units FROM holding GROUP BY 1, 2
+    ) AS held USING (sku, location)
+    WHERE coalesce(reserved, 0) <> coalesce(units, 0)
     """,
-    f"""
-    SELECT format('order %L is %s and should hold %s of %L, but holds %s',
-                  order_id, state, due, line ->> 'sku', allocated)
-    FROM ({_LINES}) AS lines,
-    LATERAL (SELECT CASE WHEN state IN ('expired', 'released') THEN 0
-                         ELSE (line -> 'quantity')::bigint
-                              - coalesce((line -> 'fulfilled')::bigint, 0) END AS due,
-                    coalesce(sum((allocation -> 'quantity')::bigint), 0) AS allocated
-             FROM jsonb_array_elements(line -> 'allocations') AS allocation) AS units
-    WHERE due <> allocated
+    """
+    SELECT DISTINCT format('order %L is %s and should hold %s of %L, but holds %s',
+                           order_id, state, due, item ->> 'sku', held)
+    FROM part, LATERAL (
+      SELECT CASE WHEN state IN ('expired', 'released') THEN 0
+                  ELSE (item -> 'quantity')::bigint - coalesce((item -> 'fulfilled')::bigint, 0)
+             END AS due,
+        coalesce(sum((each -> 'quantity')::bigint), 0)
+          + coalesce((item -> 'backordered')::bigint, 0) AS held
+      FROM jsonb_array_elements(item -> 'allocations') AS each) AS units
+    WHERE due <> held
+    """,
+    """
+    SELECT format('order %L has shipped %s and taken back %s of %s %L', order_id,
+                  coalesce(item ->> 'fulfilled', '0'), coalesce(item ->> 'returned', '0'),
+                  item -> 'quantity', sku)
+    FROM line
+    WHERE coalesce(item -> 'fulfilled', '0')
+      NOT BETWEEN coalesce(item -> 'returned', '0') AND item -> 'quantity'
+    """,
+    """
+    SELECT format('order %L %s the queue for %L', order_id,
+                  CASE WHEN units IS NULL THEN 'is wrongly in' ELSE 'is missing from' END, sku)
+    FROM (SELECT * FROM holding WHERE ticket IS NOT NULL) AS waiting
+    FULL JOIN (SELECT * FROM inventory.backorders WHERE store_id = :store_id) AS queued
+      USING (order_id, sku, ticket)
+    WHERE units IS NULL OR store_id IS NULL
+    """,
+    """
+    SELECT format('%L is a part of %s kits, but its record says %s',
+                  sku, coalesce(used, 0), coalesce(kits, 0))
+    FROM (SELECT sku, kits FROM inventory.skus WHERE store_id = :store_id) AS recorded
+    FULL JOIN (
+      SELECT each ->> 'sku' AS sku, count(*) AS used
+      FROM inventory.skus, jsonb_array_elements(policy -> 'components') AS each
+      WHERE store_id = :store_id GROUP BY 1
+    ) AS recipes USING (sku)
+    WHERE coalesce(used, 0) <> coalesce(kits, 0)
     """,
 )
 
@@ -52,5 +96,5 @@ async def differences(ledger: Ledger, store_id: int) -> list[str]:
     return [
         difference
         for check in _CHECKS
-        for (difference,) in await ledger.query(text(check).bindparams(store), None)
+        for (difference,) in await ledger.query(text(_VIEWS + check).bindparams(store), None)
     ]

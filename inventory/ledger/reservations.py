@@ -1,16 +1,31 @@
 """Reading reservations."""
 
+from collections.abc import Iterator
+from typing import get_args
+
 import msgspec
-from sqlalchemy import Text, cast, func, literal_column, select
+from sqlalchemy import ColumnElement, Text, cast, func, literal, select, union_all
+from sqlalchemy.dialects.postgresql import JSONB
 
 from inventory.contract import limits
+from inventory.contract.answers import Page, Reservation
+from inventory.contract.fields import State
 from inventory.contract.records import OrderRecord
+from inventory.contract.requests import FindReservations
 from inventory.ledger.connection import Ledger
+from inventory.ledger.paging import page_of, paged
 from inventory.ledger.tables import functions, milliseconds, reservations
 
-# The state is spelled out, so that a prepared statement can use the partial index.
+_order = msgspec.json.Decoder(OrderRecord)
+
+
+def _in_state(state: State) -> ColumnElement[bool]:
+    """Spelled out, so that a prepared statement can use the partial indexes."""
+    return reservations.c.state == literal(state, literal_execute=True)
+
+
 _IS_DUE = (
-    reservations.c.state == literal_column("'held'"),
+    _in_state("held"),
     reservations.c.expires_at <= select(functions.clock()).scalar_subquery(),
 )
 _STORES_WITH_DUE = select(reservations.c.store_id).where(*_IS_DUE).distinct()
@@ -27,7 +42,37 @@ async def get(ledger: Ledger, store_id: int, order_id: str) -> OrderRecord | Non
             reservations.c.store_id == store_id, reservations.c.order_id == order_id
         )
     )
-    return msgspec.json.decode(rows[0][0], type=OrderRecord) if rows else None
+    return _order.decode(rows[0][0]) if rows else None
+
+
+async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[Reservation]:
+    """In the order of creation. Each state is read by its own index range, and then merged."""
+    matching = select(reservations.c.number, reservations.c.record).where(
+        reservations.c.store_id == store_id, *_filters(wanted)
+    )
+    by_state = [
+        page_of(matching.where(_in_state(state)), reservations.c.number, wanted)
+        for state in ([wanted.state] if wanted.state else get_args(State))
+    ]
+    merged = union_all(*by_state).subquery()
+    query = page_of(select(merged.c.number, cast(merged.c.record, Text)), merged.c.number, wanted)
+    return paged(
+        await ledger.query(query), wanted.limit, lambda row: _order.decode(row[1]).answer()
+    )
+
+
+def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:
+    names = functions.order_names(reservations.c.record, type_=JSONB)
+    lines = reservations.c.record["lines"]
+    if wanted.customer_id:
+        yield reservations.c.customer_id == wanted.customer_id
+    if wanted.sku:
+        line = {"sku": wanted.sku}
+        yield names.contains([wanted.sku])
+        yield lines.contains([line]) | lines.contains([{"components": [line]}])
+    if wanted.location:
+        yield names.contains([wanted.location])
+        yield lines.contains([{"allocations": [{"location": wanted.location}]}])
 
 
 async def stores_with_due(ledger: Ledger) -> list[int]:

@@ -1,66 +1,113 @@
-"""Reading stock and its movements."""
+"""Reading stock from the ledger."""
 
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import Text, cast, func, select
-
-from inventory.contract.answers import Movement, Page
-from inventory.contract.fields import timestamp
-from inventory.contract.records import StockReading, StockRecord
-from inventory.contract.requests import Paging
-from inventory.ledger.connection import Ledger
-from inventory.ledger.tables import functions, levels, milliseconds, movements, skus
-
-_record = msgspec.json.Decoder(StockRecord)
-
-# The one stock rule that also stands outside Lua. A test holds the two together.
-_AVAILABLE = (
-    select(func.coalesce(func.sum(levels.c.on_hand - levels.c.reserved), 0))
-    .where(levels.c.store_id == skus.c.store_id, levels.c.sku == skus.c.sku)
-    .scalar_subquery()
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    ColumnElement,
+    Text,
+    bindparam,
+    cast,
+    exists,
+    func,
+    select,
+    text,
 )
 
+from inventory.contract import limits
+from inventory.contract.answers import Page, Stock
+from inventory.contract.records import StockRecord, StoreRecord
+from inventory.contract.refusals import invalid
+from inventory.contract.requests import FindStock
+from inventory.ledger.connection import Ledger
+from inventory.ledger.shelves import Shelves
+from inventory.ledger.tables import functions, levels, skus
 
-async def readings(
-    ledger: Ledger, store_id: int, wanted: Sequence[str], seconds: float
-) -> dict[str, StockReading]:
-    record = cast(functions.stock_record(skus.c.store_id, skus.c.sku), Text)
-    query = select(skus.c.sku, _AVAILABLE, record).where(
-        skus.c.store_id == store_id, skus.c.sku == func.any(list(wanted))
-    )
-    return {
-        sku: StockReading(sku, int(available), _record.decode(text))
-        for sku, available, text in await ledger.query(query, seconds)
-    }
+_records = msgspec.json.Decoder(dict[str, StockRecord])
+_store = msgspec.json.Decoder(StoreRecord)
+
+# One snapshot of the store's record, the SKUs' records and their parts'.
+_SHELVES = text("""
+WITH asked AS MATERIALIZED (
+  SELECT sku, inventory.stock_record(:store_id, sku) AS record FROM unnest(:skus) AS sku
+), parts AS (
+  SELECT DISTINCT jsonb_array_elements(record -> 'policy' -> 'components') ->> 'sku' AS sku
+  FROM asked
+)
+SELECT inventory.store_record(:store_id)::text, coalesce(json_object_agg(sku, record)::text, '{}')
+FROM (SELECT sku, record FROM asked WHERE record IS NOT NULL
+      UNION ALL SELECT sku, inventory.stock_record(:store_id, sku) FROM parts) AS found
+""").bindparams(bindparam("store_id", type_=BigInteger), bindparam("skus", type_=ARRAY(Text)))
 
 
-async def exists(ledger: Ledger, store_id: int, sku: str) -> bool:
+async def shelves(
+    ledger: Ledger, store_id: int, wanted: Sequence[str], seconds: float = limits.DEADLINE_SECONDS
+) -> Shelves:
+    query = _SHELVES.bindparams(store_id=store_id, skus=list(wanted))
+    [(store, records)] = await ledger.query(query, seconds)
+    return Shelves(_store.decode(store), _records.decode(records))
+
+
+async def store_record(ledger: Ledger, store_id: int) -> StoreRecord:
+    record = functions.store_record(cast(store_id, BigInteger))
+    [(stored,)] = await ledger.query(select(cast(record, Text)))
+    return _store.decode(stored)
+
+
+async def is_known(ledger: Ledger, store_id: int, sku: str) -> bool:
     query = select(skus.c.sku).where(skus.c.store_id == store_id, skus.c.sku == sku)
     return bool(await ledger.query(query))
 
 
-async def history(ledger: Ledger, store_id: int, sku: str | None, paging: Paging) -> Page[Movement]:
+async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[Stock]:
     query = (
-        select(movements, milliseconds(movements.c.at).label("at_ms"))
-        .where(movements.c.store_id == store_id, movements.c.id > paging.after)
-        .order_by(movements.c.id)
-        .limit(paging.limit + 1)
+        select(skus.c.sku)
+        .where(skus.c.store_id == store_id, skus.c.sku > _sku_of(wanted.after), *_filters(wanted))
+        .order_by(skus.c.sku)
+        .limit(wanted.limit + 1)
     )
-    rows = await ledger.query(query if sku is None else query.where(movements.c.sku == sku))
-    items = [
-        Movement(
-            id=str(row.id),
-            sku=row.sku,
-            at=timestamp(row.at_ms),
-            kind=row.kind,
-            location=row.location,
-            on_hand_delta=row.on_hand_delta,
-            reserved_delta=row.reserved_delta,
-            order_id=row.order_id,
-            reason=row.reason,
-            actor=row.actor,
+    found = [sku for (sku,) in await ledger.query(query)]
+    page = found[: wanted.limit]
+    stock = await shelves(ledger, store_id, page)
+    if wanted.location and not page:
+        stock.offers([], [wanted.location])  # Refuses a location that the store does not have.
+    cursor = page[-1].encode().hex() if len(found) > wanted.limit else None
+    return Page([stock.reading(sku).answer() for sku in page], cursor)
+
+
+def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:
+    level = exists().where(levels.c.store_id == skus.c.store_id, levels.c.sku == skus.c.sku)
+    filters = [
+        holds if flag else ~func.coalesce(holds, False)
+        for flag, holds in (
+            (wanted.low, skus.c.low),
+            (wanted.out, skus.c.out),
+            (wanted.short, level.where(levels.c.short)),
         )
-        for row in rows[: paging.limit]
+        if flag is not None
     ]
-    return Page(items, items[-1].id if len(rows) > paging.limit else None)
+    if wanted.location:
+        filters.append(level.where(levels.c.location == wanted.location))
+    if wanted.q:
+        filters.append(_contains(wanted.q))
+    return filters
+
+
+def _contains(part: str) -> ColumnElement[bool]:
+    """In any letter case, whatever the database's locale knows about case."""
+    lower = part.lower()
+    letters = [letter for letter in set(lower) if len(letter.upper()) == 1]
+    folded = func.translate(skus.c.sku, "".join(letters).upper(), "".join(letters))
+    return (func.strpos(folded, lower) > 0) | (func.strpos(skus.c.sku, part) > 0)
+
+
+def _sku_of(cursor: str) -> str:
+    try:
+        sku = bytes.fromhex(cursor).decode()
+    except ValueError:
+        sku = "\0"
+    if "\0" in sku:
+        raise invalid("after", "not a cursor from this list")
+    return sku

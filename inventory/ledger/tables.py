@@ -7,6 +7,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Computed,
     DateTime,
     ForeignKey,
     Index,
@@ -19,7 +20,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import INT8MULTIRANGE, JSONB
 
 SCHEMA = "inventory"
 metadata = MetaData(schema=SCHEMA)
@@ -51,6 +52,8 @@ stores = Table(
     required("seq", BigInteger),
     required("token", Text),
     required("at_ms", BigInteger),
+    required("settings", JSONB),
+    required("last_order", BigInteger),
     required("last_movement", BigInteger),
     required("last_event", BigInteger),
     required("last_alert", BigInteger),
@@ -83,7 +86,11 @@ locations = Table(
     metadata,
     store_id(),
     Column("code", Id, primary_key=True),
+    required("number", Integer),
     required("priority", Integer),
+    Column("name", Text),
+    required("sellable", Boolean),
+    required("explicit_only", Boolean),
 )
 
 skus = Table(
@@ -91,7 +98,15 @@ skus = Table(
     metadata,
     store_id(),
     Column("sku", Id, primary_key=True),
-    required("low_stock_threshold", BigInteger),
+    required("policy", JSONB),
+    Column("backordered", BigInteger),
+    Column("low", Boolean),
+    Column("out", Boolean),
+    Column("kits", Integer),
+    Column("cover", JSONB),
+    Index("skus_low", "store_id", "sku", postgresql_where=text("low")),
+    Index("skus_out", "store_id", "sku", postgresql_where=text("out")),
+    Index("skus_to_cover", "store_id", "sku", postgresql_where=text("cover IS NOT NULL")),
 )
 
 levels = Table(
@@ -102,6 +117,10 @@ levels = Table(
     Column("location", Id, primary_key=True),
     required("on_hand", BigInteger),
     required("reserved", BigInteger),
+    Column("counted_ms", BigInteger),
+    Column("short", Boolean, Computed("(on_hand < reserved)"), nullable=False),
+    Index("levels_by_location", "store_id", "location", "sku"),
+    Index("levels_short", "store_id", "sku", postgresql_where=text("short")),
 )
 
 reservations = Table(
@@ -109,10 +128,26 @@ reservations = Table(
     metadata,
     store_id(),
     Column("order_id", Id, primary_key=True),
-    required("state", Text),
+    required("number", BigInteger),
     Column("expires_at", Time),
+    required("state", Id),
+    Column("customer_id", Id),
+    required("movement_ids", INT8MULTIRANGE),
     required("record", JSONB),
     Index("reservations_due", "expires_at", "store_id", postgresql_where=text("state = 'held'")),
+    Index("reservations_by_state", "store_id", "state", "number"),
+    Index("reservations_by_customer", "store_id", "customer_id", "number"),
+    Index("reservations_open", text("inventory.order_names(record)"), postgresql_using="gin"),
+    Index("reservations_closed", text("inventory.order_names(record)"), postgresql_using="gin"),
+)
+
+backorders = Table(
+    "backorders",
+    metadata,
+    store_id(),
+    Column("sku", Id, primary_key=True),
+    Column("ticket", BigInteger, primary_key=True),
+    required("order_id", Id),
 )
 
 operations = Table(
@@ -121,6 +156,7 @@ operations = Table(
     store_id(),
     Column("key", Id, primary_key=True),
     required("fingerprint", Text),
+    Column("result", JSONB),
 )
 
 movements = Table(
@@ -137,7 +173,9 @@ movements = Table(
     Column("order_id", Id),
     Column("reason", Text),
     required("actor", Text),
+    Column("shipped_at", Time),
     Index("movements_by_sku", "store_id", "sku", "id"),
+    Index("movements_without_order", "store_id", "sku", "id"),
 )
 
 events = Table(

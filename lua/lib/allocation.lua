@@ -1,90 +1,145 @@
--- Which locations an order's units come from. A line's `allocations` lists the units still
--- reserved, as { location, quantity }, and is nil when there are none.
+-- Takes stock for an order: the one way in, for reserve, amend, and the revival of an expired hold.
+local holdings = require("lib.holdings")
+local limits = require("lib.limits")
+local lines = require("lib.lines")
 local outcome = require("lib.outcome")
+local plan = require("lib.plan")
+local purchases = require("lib.purchases")
 local stock = require("lib.stock")
 local store = require("lib.store")
 
 local allocation = {}
 
-local function serves_all(location, lines)
-  for _, line in ipairs(lines) do
-    if stock.free(stock.get(line.sku), location.code) < line.quantity then
-      return false
-    end
-  end
-  return true
-end
+local NONE = {}
 
--- One location that can serve the whole order wins. Otherwise lines split, best location first.
-local function sources(lines)
-  local locations = store.locations()
-  if #locations > 1 then
-    for _, location in ipairs(locations) do
-      if serves_all(location, lines) then
-        return { location }
+-- Writes today's policy on to the lines that hold nothing yet. A recipe, once recorded, stays.
+-- Gives every part of every kit.
+local function record_recipes(wanted, had)
+  local parts = {}
+  for _, line in ipairs(wanted) do
+    if not had[line.sku] then
+      local policy = stock.get(line.sku).policy
+      local recipe = line.components or policy.components
+      line.untracked = not recipe and policy.tracked == false or nil
+      line.components = recipe and {}
+      for index, component in ipairs(recipe or NONE) do
+        local record = stock.peek(component.sku)
+        local untracked = record and record.policy.tracked == false or nil
+        line.components[index] =
+          { sku = component.sku, quantity = component.quantity, untracked = untracked }
       end
     end
-  end
-  return locations
-end
-
--- Refuses, first match wins: unknown_sku, insufficient_stock. Gives nil when the lines fit.
-function allocation.refusal(lines)
-  local unknown = stock.load(lines)
-  if #unknown > 0 then
-    return outcome.refuse("unknown_sku", { skus = unknown })
-  end
-  local shortages = {}
-  for _, line in ipairs(lines) do
-    local available = stock.available(stock.get(line.sku))
-    if available < line.quantity then
-      shortages[#shortages + 1] =
-        { sku = line.sku, requested = line.quantity, available = available }
+    for _, component in ipairs(line.components or NONE) do
+      parts[#parts + 1] = component
     end
   end
-  return #shortages > 0 and outcome.refuse("insufficient_stock", { shortages = shortages }) or nil
+  return parts
 end
 
-function allocation.take(lines, request)
-  local locations = sources(lines)
-  for _, line in ipairs(lines) do
-    local record, wanted = stock.get(line.sku), line.quantity
-    line.allocations = {}
-    for _, location in ipairs(locations) do
-      local quantity = math.min(wanted, stock.free(record, location.code))
-      if quantity > 0 then
-        stock.move(line.sku, location.code, 0, quantity, "reserve", request)
-        table.insert(line.allocations, { location = location.code, quantity = quantity })
-        wanted = wanted - quantity
+-- Refuses, first match wins: not_for_sale, purchase_limit. Only growth is refused.
+local function policy_refusal(order, before, had)
+  local inactive, limited, seen
+  local function look_at(sku, grows)
+    local policy = stock.get(sku).policy
+    if policy.active == false and grows then
+      inactive = inactive or {}
+      inactive[#inactive + 1] = sku
+    end
+    if policy.max_per_customer and not (seen and seen[sku]) then
+      limited, seen = limited or {}, seen or {}
+      limited[#limited + 1], seen[sku] = { sku = sku, limit = policy.max_per_customer }, true
+    end
+  end
+  for _, line in ipairs(order.lines) do
+    local grows = not had[line.sku] or line.quantity > had[line.sku].quantity
+    look_at(line.sku, grows)
+    for _, component in ipairs(line.components or NONE) do
+      look_at(component.sku, grows)
+    end
+  end
+  return inactive and outcome.refuse("not_for_sale", { skus = inactive })
+    or limited and purchases.refusal(order, before, limited)
+end
+
+local function size_refusal(needs)
+  for _, need in ipairs(needs) do
+    if need.units + (need.record.backordered or 0) > limits.QUANTITY * limits.LINES then
+      return outcome.invalid("lines", "more of " .. need.sku .. " than can be counted")
+    end
+  end
+  return nil
+end
+
+-- Units that were waiting keep their places in the queue, and any more go to its end.
+local function set_holdings(wanted, placed)
+  for index, line in ipairs(wanted) do
+    if placed[index] then
+      local left, waiting = lines.unshipped(line) - lines.sum(placed[index]), nil
+      if left > 0 then
+        waiting = lines.first(line.waiting, left) or {}
+        left = left - lines.sum(waiting)
+        waiting[#waiting + 1] = left > 0 and { ticket = store.ticket(), quantity = left } or nil
       end
+      lines.set_holding(line, placed[index], waiting)
     end
   end
 end
 
-function allocation.give_back(lines, kind, request)
-  stock.load(lines)
-  for _, line in ipairs(lines) do
-    for _, held in ipairs(line.allocations or {}) do
-      stock.move(line.sku, held.location, 0, -held.quantity, kind, request)
-    end
-    line.allocations = nil
+-- Makes `order` hold all its unshipped units, or gives a refusal and moves nothing. `before` is
+-- the order as it was, if it holds stock; it shares no line with `order`.
+-- Refuses, first match wins: unknown_location, unknown_sku, invalid_request, not_for_sale,
+-- purchase_limit, insufficient_stock. `request.force` skips the last three.
+function allocation.take(order, before, kind, request)
+  local held = before and before.lines or NONE
+  local had = before and lines.by_sku(held) or NONE
+  local unknown = stock.load(order.lines)
+  local refusal = store.location_refusal(order.locations)
+    or unknown and outcome.refuse("unknown_sku", { skus = unknown })
+  if refusal then
+    return refusal
   end
+  local parts = record_recipes(order.lines, had)
+  if #parts > limits.LINES then
+    return outcome.invalid("lines", "the kits have more than " .. limits.LINES .. " parts in all")
+  elseif parts[1] then
+    stock.load(parts)
+  end
+  local needs = plan.needs(order.lines, held, request.force)
+  refusal = size_refusal(needs) or not request.force and policy_refusal(order, before, had)
+  if refusal then
+    return refusal
+  end
+  local placed, shortages = plan.make(order, needs)
+  if not placed then
+    return outcome.refuse("insufficient_stock", { shortages = shortages })
+  end
+  -- Nothing below may refuse.
+  set_holdings(order.lines, placed)
+  holdings.change(held, order.lines, kind, request)
+  return nil
 end
 
--- Takes units off the shelf, in the order that they were allocated.
-function allocation.ship(line, quantity, request)
-  local kept = {}
-  for _, held in ipairs(line.allocations) do
-    local shipped = math.min(quantity, held.quantity)
-    if shipped > 0 then
-      stock.move(line.sku, held.location, -shipped, -shipped, "fulfil", request)
-      quantity, held.quantity = quantity - shipped, held.quantity - shipped
-    end
-    if held.quantity > 0 then
-      kept[#kept + 1] = held
-    end
+-- Refuses: purchase_limit, for an order that takes no more stock but now has a customer.
+function allocation.customer_refusal(order, before)
+  local had = lines.by_sku(before.lines)
+  stock.load(order.lines)
+  stock.load(record_recipes(order.lines, had))
+  return policy_refusal(order, before, had)
+end
+
+-- A copy of the order in a new state, or nil and a refusal. An expired one takes its stock again.
+function allocation.revived(order, state, request)
+  local copy = lines.copy(order)
+  copy.state = state
+  if order.state ~= "expired" then
+    return copy
   end
-  line.allocations = #kept > 0 and kept or nil
+  copy.lines = {}
+  for index, line in ipairs(order.lines) do
+    copy.lines[index] = lines.copy(line)
+  end
+  local refusal = allocation.take(copy, nil, "reserve", request)
+  return not refusal and copy or nil, refusal
 end
 
 return allocation

@@ -6,27 +6,30 @@
 --   backlog      too much is uncommitted. Nothing was decided; commit the entries
 --   below_floor  payload: the floor. The recall is too old to be trusted
 --   disagree     payload: why. The generation must change
-local alerts = require("lib.alerts")
 local chain = require("lib.chain")
 local check = require("lib.check")
+local consequences = require("lib.consequences")
 local entry = require("lib.entry")
 local limits = require("lib.limits")
+local outcome = require("lib.outcome")
 local records = require("lib.records")
 
 local batch = {}
+
+local function decide_one(request, decide)
+  local json = decide(request)
+  return consequences.of_request() and outcome.with(json, "follow_up", true) or json
+end
 
 local function decide_all(requests, decide)
   local outcomes = {}
   for index, request in ipairs(requests) do
     -- After a miss, the rest run only to learn what else is missing.
-    local finished, outcome = pcall(decide, request)
-    if not next(records.missing) then
-      if not finished then
-        error(outcome, 0)
-      end
-      alerts.raise()
-      outcomes[index] = outcome
+    local finished, json = pcall(decide_one, request, decide)
+    if not finished and not next(records.missing) then
+      error(json, 0)
     end
+    outcomes[index] = json
     if entry.work >= limits.SCRIPT_WORK then
       break
     end
@@ -57,7 +60,8 @@ local function missing_names()
 end
 
 -- `decide` takes a request of the given shape and gives its outcome (see lib.outcome).
-function batch.run(shape, decide)
+-- `finish`, if given, makes any writes outside the generation, once all is decided.
+function batch.run(shape, decide, finish)
   local call = check.argument(
     { now_ms = tonumber(ARGV[2]), token = ARGV[3] },
     { now_ms = check.positive, token = check.text }
@@ -80,13 +84,16 @@ function batch.run(shape, decide)
     return { "backlog", "", tail[#tail][2], tail }
   end
 
-  entry.now_ms = math.max(call.now_ms, head.at_ms)
+  entry.now_ms, entry.tail = math.max(call.now_ms, head.at_ms), tail
   records.recall(cjson.decode(ARGV[4]))
   local outcomes = decide_all(requests, decide)
   if next(records.missing) then
     return { "missing", missing_names(), "", {} }
   end
-  alerts.summarise()
+  consequences.of_call()
+  if finish then
+    finish()
+  end
   write(head, call.token, tail)
   return { "decided", "[" .. table.concat(outcomes, ",") .. "]", head.token, tail }
 end

@@ -75,6 +75,8 @@ end
 
 check.order_lines = check.lines({ sku = check.text, quantity = check.quantity })
 
+check.codes = check.optional(check.list(check.text, limits.LOCATIONS))
+
 function check.argument(value, shape)
   local field = misfit(value, shape)
   if field then

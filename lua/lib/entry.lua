@@ -1,12 +1,16 @@
 -- The journal entry that a call is building. It carries resulting values, so that the ledger
 -- repeats no rule. Its body is a JSON object with `at_ms` and whichever of these are not empty:
---   skus        [{ sku, ...policy }]
---   levels      [[sku, location, on_hand, reserved]]
+--   settings    [the store's settings]
+--   locations   [location]
+--   skus        [{ sku, ...its record without levels }]
+--   levels      [[sku, location, on_hand, reserved, counted_ms?]]
 --   orders      [order record]
---   operations  [{ key, fingerprint }]
---   movements   [[sku, location, kind, on_hand_delta, reserved_delta, order_id, reason, actor]]
+--   backorders  [[sku, ticket, order_id, whether it is waiting]]
+--   operations  [{ key, fingerprint, result? }]
+--   movements   [[sku, location, kind, on_hand_delta, reserved_delta, order_id, reason, actor,
+--               shipped_ms?]]
 --   events      [{ type, ...fields }], with `has_alerts` beside it when one is an alert
-local entry = { now_ms = 0, work = 0, has_alerts = false }
+local entry = { now_ms = 0, work = 0, has_alerts = false, tail = {} }
 
 local sections = {}
 local positions = {}
@@ -31,6 +35,20 @@ function entry.set(section, key, row)
     position = entry.add(section, row)
     positions[section][key] = position
   end
+end
+
+-- A section's rows from the entries that the recall did not see, oldest first. Each is given its
+-- entry's `at_ms`.
+function entry.uncommitted(section)
+  local rows = {}
+  for _, earlier in ipairs(entry.tail) do
+    local body = cjson.decode(earlier[4])
+    for _, row in ipairs(body[section] or {}) do
+      row.at_ms = body.at_ms
+      rows[#rows + 1] = row
+    end
+  end
+  return rows
 end
 
 -- The body, or nil when nothing changed.

@@ -6,18 +6,18 @@ local records = require("lib.records")
 
 local operations = {}
 
--- Whether this request was done before, and the id_reused refusal if another took its id.
-function operations.seen(request)
+-- The record of an earlier request with this id, and the id_reused refusal if it was another.
+function operations.earlier(request)
   local earlier = records.get("p:" .. request.operation)
-  if earlier and earlier.fingerprint ~= request.fingerprint then
-    return true, outcome.refuse("id_reused", { id = request.id })
-  end
-  return earlier ~= false, nil
+  local reused = earlier and earlier.fingerprint ~= request.fingerprint
+  return earlier, reused and outcome.refuse("id_reused", { id = request.id }) or nil
 end
 
-function operations.remember(request)
-  records.put_passing("p:" .. request.operation, { fingerprint = request.fingerprint })
-  entry.add("operations", { key = request.operation, fingerprint = request.fingerprint })
+-- `result` is whatever a repeat must answer and could not work out again.
+function operations.remember(request, result)
+  local key, fingerprint = request.operation, request.fingerprint
+  records.put_passing("p:" .. key, { fingerprint = fingerprint, result = result })
+  entry.add("operations", { key = key, fingerprint = fingerprint, result = result })
 end
 
 return operations

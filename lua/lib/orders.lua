@@ -1,11 +1,13 @@
--- An order's record: { order_id, state, version, fingerprint, customer_id?, created_ms,
---   expires_ms?, ttl_ms, confirmed_from?, fence?, lock?, lines = { { sku, quantity, fulfilled?,
---   allocations? } } }
+-- An order's record: { order_id, state, version, lines, created_ms, ttl_ms, expires_ms?,
+-- customer_id?, locations?, split?, fence?, lock? }, and what tells a repeat from a new request:
+-- `fingerprint` of the reserve, `confirmed_from` a version, and `amended` = { from, fingerprint }.
 local entry = require("lib.entry")
+local lines = require("lib.lines")
 local outcome = require("lib.outcome")
 local records = require("lib.records")
 
-local orders = {}
+-- `saved` lists the orders that this call has stored, in order.
+local orders = { saved = {} }
 
 function orders.get(order_id)
   local order = records.get("o:" .. order_id)
@@ -28,6 +30,7 @@ end
 -- Stores the record as it is, and gives its JSON.
 function orders.put(order)
   local json = records.put_passing("o:" .. order.order_id, order)
+  orders.saved[#orders.saved + 1] = order
   entry.set("orders", order.order_id, json)
   return json
 end
@@ -46,13 +49,22 @@ function orders.unchanged(order)
   return outcome.order(cjson.encode(order))
 end
 
-function orders.unshipped(line)
-  return line.quantity - (line.fulfilled or 0)
+-- A paid order with nothing left to ship is fulfilled.
+function orders.finish_if_shipped(order)
+  for _, line in ipairs(order.lines) do
+    if lines.unshipped(line) > 0 then
+      return
+    end
+  end
+  order.state = "fulfilled"
 end
 
--- Keeps stale messages from a paid order. Refuses: already_confirmed, wrong_state.
+-- Keeps stale messages from a paid order.
+-- Refuses, first match wins: already_fulfilled, already_confirmed, wrong_state
 function orders.state_refusal(order, if_state)
-  if order.state == "confirmed" and if_state ~= "confirmed" then
+  if order.state == "fulfilled" then
+    return outcome.refuse("already_fulfilled")
+  elseif order.state == "confirmed" and if_state ~= "confirmed" then
     return outcome.refuse("already_confirmed", { state = order.state })
   elseif if_state and order.state ~= if_state then
     return outcome.refuse("wrong_state", { state = order.state })

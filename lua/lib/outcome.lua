@@ -7,12 +7,24 @@ function outcome.refuse(code, fields)
   return cjson.encode({ refusal = refusal })
 end
 
+function outcome.invalid(field, reason)
+  local detail = "`" .. field .. "`: " .. reason .. "."
+  return outcome.refuse("invalid_request", { field = field, detail = detail })
+end
+
 function outcome.of(fields)
   return cjson.encode(fields)
 end
 
 function outcome.order(json, created)
   return (created and '{"created":true,"order":' or '{"order":') .. json .. "}"
+end
+
+-- Adds a number or a flag to an outcome, or to its refusal.
+function outcome.with(json, field, value)
+  local opening = string.match(json, '^{"refusal":{') or "{"
+  local rest = string.sub(json, #opening + 1)
+  return opening .. '"' .. field .. '":' .. tostring(value) .. (rest == "}" and "" or ",") .. rest
 end
 
 return outcome

@@ -5,7 +5,8 @@
 --
 -- Resident records (stock, the store) stay for the whole generation. Passing ones (orders,
 -- operations) are forgotten once committed, so their stored value starts with the sequence
--- number of their last change.
+-- number of their last change. Others (a customer's orders, movements since a time) are only
+-- ever recalled.
 local chain = require("lib.chain")
 
 local records = { missing = {} }

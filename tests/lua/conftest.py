@@ -48,7 +48,7 @@ class Scripts:
         return reply
 
     async def restock(self, **quantities):
-        lines = [{"sku": s, "location": "default", "quantity": q} for s, q in quantities.items()]
+        lines = [{"sku": s, "location": "default", "delta": q} for s, q in quantities.items()]
         name = secrets.token_hex()
         return await self.run("restock", id=name, operation=name, fingerprint="f", lines=lines)
 

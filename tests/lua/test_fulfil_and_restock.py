@@ -28,8 +28,8 @@ async def test_restock_journals_only_the_skus_that_are_new(lua):
 
 async def test_restock_adds_all_its_lines_or_none(lua):
     lines = [
-        {"sku": "A", "location": "default", "quantity": 1},
-        {"sku": "B", "location": "default", "quantity": 10**12},
+        {"sku": "A", "location": "default", "delta": 1},
+        {"sku": "B", "location": "default", "delta": 10**12},
     ]
     code = await lua.refused("restock", id="r", operation="r", fingerprint="f", lines=lines)
     assert code == "invalid_request"

@@ -9,6 +9,10 @@ from msgspec.structs import replace
 from inventory.engine.scripts import scripts
 
 
+def offers(*skus):
+    return json.dumps({"view": "offer", "skus": skus})
+
+
 async def test_load_adopts_a_recalled_sku_only_if_it_is_absent(lua):
     stale = json.loads(await lua.engine.redis.hget(lua.state, "s:A"))
     stale["levels"]["default"]["on_hand"] = 77
@@ -21,13 +25,13 @@ async def test_load_adopts_a_recalled_sku_only_if_it_is_absent(lua):
 
 async def test_read_tells_unloaded_from_zero_and_will_not_answer_from_behind(lua):
     await lua.reserve("o", {"A": 10})
-    assert json.loads(await lua.raw("read", "available", '["A", "C", "B"]')) == [0, None, 10]
+    assert json.loads(await lua.raw("read", offers("A", "C", "B"))) == [0, None, 10]
     lua.head = replace(lua.head, seq=9)
-    assert await lua.raw("read", "available", '["A"]') is None
+    assert await lua.raw("read", offers("A")) is None
 
 
 async def test_read_takes_at_most_500_skus(lua):
-    assert "bad argument: skus" in str(await lua.raw("read", "stock", json.dumps(["A"] * 501)))
+    assert "bad argument: skus" in str(await lua.raw("read", offers(*["A"] * 501)))
 
 
 async def test_inspect_shows_records_with_the_uncommitted_entries(lua):

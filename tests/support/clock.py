@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 from sqlalchemy import text
 
+from inventory.workers.follow_ups import resume_follow_ups
 from inventory.workers.sweeper import Sweeper
 
 
@@ -19,10 +22,17 @@ class Clock:
             )
         )
 
+    async def now(self, seconds=0):
+        """The ledger's time, or that many seconds after it, as a caller would write it."""
+        [(now,)] = await self._service.ledger.query(text("SELECT inventory.clock()"))
+        return (now + timedelta(seconds=seconds)).isoformat()
+
     async def sweep(self):
         sweeper = Sweeper(self._service)
         await sweeper.tick()
         for task in list(sweeper.sweeping.values()):
+            await task
+        for task in await resume_follow_ups(self._service):
             await task
 
     async def expire(self, seconds=901):

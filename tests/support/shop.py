@@ -96,3 +96,46 @@ class Shop:
     async def differences(self):
         await self.store.batcher.drain()
         return await verify(self.service.engine, self.service.ledger, self.id)
+
+    async def amend(self, order_id, quantities, **options):
+        path = f"/v1/reservations/{quote(order_id, safe='')}/lines"
+        return await self.http.put(path, json={"lines": lines(quantities), **options})
+
+    async def policy(self, sku, **fields):
+        return await self.http.patch(f"/v1/stock/{quote(sku, safe='')}", json=fields)
+
+    async def kit(self, sku, parts):
+        return ok(await self.policy(sku, components=lines(parts)))
+
+    async def location(self, code, priority, **fields):
+        path = f"/v1/locations/{quote(code, safe='')}"
+        return ok(await self.http.put(path, json={"priority": priority, **fields}), 200)
+
+    async def restock_at(self, location, quantities):
+        located = [{**line, "location": location} for line in lines(quantities)]
+        return await self.restock({}, lines=located)
+
+    async def adjust(self, sku, delta, **line):
+        body = {"id": str(uuid.uuid4()), "lines": [{"sku": sku, "delta": delta, **line}]}
+        return await self.post("/v1/adjustments", **body)
+
+    async def count(self, sku, on_hand, as_of=None, **line):
+        counted = [{"sku": sku, "on_hand": on_hand, **line}]
+        return await self.post("/v1/counts", id=str(uuid.uuid4()), lines=counted, as_of=as_of)
+
+    async def transfer(self, source, to, quantities):
+        body = {"id": str(uuid.uuid4()), "from": source, "to": to, "lines": lines(quantities)}
+        return await self.post("/v1/transfers", **body)
+
+    async def offer(self, sku, **options):
+        return ok(await self.post("/v1/availability", skus=[sku], **options))["items"][0][
+            "available"
+        ]
+
+    async def held(self, order_id):
+        """Each line's units by location. Backordered units are under None."""
+        return {
+            line["sku"]: {each["location"]: each["quantity"] for each in line["allocations"]}
+            | ({None: line["backordered"]} if line["backordered"] else {})
+            for line in (await self.order(order_id))["lines"]
+        }

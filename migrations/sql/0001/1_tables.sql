@@ -10,6 +10,9 @@ CREATE TABLE inventory.stores (
   seq bigint NOT NULL DEFAULT 0,
   token text NOT NULL DEFAULT gen_random_uuid(),
   at_ms bigint NOT NULL DEFAULT 0,
+  settings jsonb NOT NULL
+    DEFAULT '{"rate_limit": 100, "rate_window_seconds": 60, "last_ticket": 0}',
+  last_order bigint NOT NULL DEFAULT 0,
   last_movement bigint NOT NULL DEFAULT 0,
   last_event bigint NOT NULL DEFAULT 0,
   last_alert bigint NOT NULL DEFAULT 0, -- `last_id` of the newest row of events with an alert
@@ -37,16 +40,30 @@ CREATE TABLE inventory.api_keys (
 CREATE TABLE inventory.locations (
   store_id bigint,
   code text COLLATE "C",
+  number integer NOT NULL,
   priority integer NOT NULL,
+  name text,
+  sellable boolean NOT NULL,
+  explicit_only boolean NOT NULL,
   PRIMARY KEY (store_id, code)
 );
 
+-- A SKU's record, described in lua/lib/stock.lua, without its levels.
 CREATE TABLE inventory.skus (
   store_id bigint,
   sku text COLLATE "C",
-  low_stock_threshold bigint NOT NULL,
+  policy jsonb NOT NULL,
+  backordered bigint CHECK (backordered > 0),
+  low boolean,
+  out boolean,
+  kits integer,
+  cover jsonb,
   PRIMARY KEY (store_id, sku)
 );
+
+CREATE INDEX skus_low ON inventory.skus (store_id, sku) WHERE low;
+CREATE INDEX skus_out ON inventory.skus (store_id, sku) WHERE out;
+CREATE INDEX skus_to_cover ON inventory.skus (store_id, sku) WHERE cover IS NOT NULL;
 
 CREATE TABLE inventory.levels (
   store_id bigint,
@@ -54,27 +71,63 @@ CREATE TABLE inventory.levels (
   location text COLLATE "C",
   on_hand bigint NOT NULL CHECK (on_hand >= 0),
   reserved bigint NOT NULL CHECK (reserved >= 0),
+  counted_ms bigint,
+  short boolean NOT NULL GENERATED ALWAYS AS (on_hand < reserved) STORED,
   PRIMARY KEY (store_id, sku, location)
 ) WITH (fillfactor = 80);
+
+CREATE INDEX levels_by_location ON inventory.levels (store_id, location, sku);
+CREATE INDEX levels_short ON inventory.levels (store_id, sku) WHERE short;
 
 -- `record` is described in lua/lib/orders.lua. The other columns repeat what is searched by.
 -- Vacuum goes by a count of rows, so that the sweeper's index stays small as history grows.
 CREATE TABLE inventory.reservations (
   store_id bigint,
   order_id text COLLATE "C",
-  state text NOT NULL,
+  number bigint NOT NULL, -- Rises in the order of creation.
   expires_at timestamptz,
+  state text COLLATE "C" NOT NULL,
+  customer_id text COLLATE "C",
+  movement_ids int8multirange NOT NULL, -- Its movements are among these: no index on them is needed.
   record jsonb NOT NULL,
   PRIMARY KEY (store_id, order_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 200000);
 
 CREATE INDEX reservations_due ON inventory.reservations (expires_at, store_id)
   WHERE state = 'held';
+CREATE INDEX reservations_by_state ON inventory.reservations (store_id, state, number);
+CREATE INDEX reservations_by_customer ON inventory.reservations (store_id, customer_id, number)
+  WHERE customer_id IS NOT NULL;
+
+-- The SKUs, kit parts and locations that an order names.
+CREATE FUNCTION inventory.order_names(record jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE AS $$
+  SELECT jsonb_path_query_array(record, 'strict $.lines.**{2 to 4} ? (@.type() == "string")')
+$$;
+
+-- Open orders have an index of their own, so that finding them costs the same whatever the history.
+-- The short pending lists keep any one commit from paying for a long merge.
+CREATE INDEX reservations_open ON inventory.reservations
+  USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit = 512)
+  WHERE state IN ('held', 'confirmed');
+CREATE INDEX reservations_closed ON inventory.reservations
+  USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit = 512)
+  WHERE state IN ('expired', 'fulfilled', 'released');
+
+-- Each SKU's queue of backorders, oldest first.
+CREATE TABLE inventory.backorders (
+  store_id bigint,
+  sku text COLLATE "C",
+  ticket bigint,
+  order_id text COLLATE "C" NOT NULL,
+  PRIMARY KEY (store_id, sku, ticket)
+);
 
 CREATE TABLE inventory.operations (
   store_id bigint,
   key text COLLATE "C",
   fingerprint text NOT NULL,
+  result jsonb,
   PRIMARY KEY (store_id, key)
 );
 
@@ -91,10 +144,13 @@ CREATE TABLE inventory.movements (
   order_id text COLLATE "C",
   reason text,
   actor text NOT NULL,
+  shipped_at timestamptz,
   PRIMARY KEY (store_id, id)
 );
 
 CREATE INDEX movements_by_sku ON inventory.movements (store_id, sku, id);
+CREATE INDEX movements_without_order ON inventory.movements (store_id, sku, id)
+  WHERE order_id IS NULL;
 
 -- One row holds all the events of one journal entry, as a JSON array of {type, ...fields}. Its
 -- first event is number `first_id`. A row an event would double what an order costs to commit.

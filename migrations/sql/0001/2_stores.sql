@@ -5,7 +5,8 @@ LANGUAGE sql AS $$
     INSERT INTO inventory.stores (name) VALUES (store_name)
     ON CONFLICT (name) DO NOTHING RETURNING id
   ), location AS (
-    INSERT INTO inventory.locations (store_id, code, priority) SELECT id, 'default', 0 FROM store
+    INSERT INTO inventory.locations (store_id, code, number, priority, sellable, explicit_only)
+    SELECT id, 'default', 1, 0, true, false FROM store
   ), cursor AS (
     INSERT INTO inventory.alert_cursors (store_id) SELECT id FROM store
   )

@@ -8,8 +8,8 @@ LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
 BEGIN
   RETURN (
     SELECT jsonb_strip_nulls(to_jsonb(skus)) - 'store_id' - 'sku' || jsonb_build_object('levels', (
-      SELECT coalesce(jsonb_object_agg(location, jsonb_build_object(
-        'on_hand', on_hand, 'reserved', reserved)), '{}')
+      SELECT coalesce(jsonb_object_agg(location, jsonb_strip_nulls(jsonb_build_object(
+        'on_hand', on_hand, 'reserved', reserved, 'counted_ms', counted_ms))), '{}')
       FROM inventory.levels WHERE store_id = store AND sku = wanted))
     FROM inventory.skus WHERE store_id = store AND sku = wanted);
 END
@@ -18,9 +18,45 @@ $$;
 -- The store's own record, as lua/lib/store.lua describes it.
 CREATE FUNCTION inventory.store_record(store bigint) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
-  SELECT jsonb_build_object('locations', jsonb_agg(
-    jsonb_strip_nulls(to_jsonb(locations)) - 'store_id' ORDER BY priority, code))
-  FROM inventory.locations WHERE store_id = store
+  SELECT jsonb_build_object('settings', settings, 'locations', (
+    SELECT jsonb_agg(jsonb_strip_nulls(to_jsonb(locations)) - 'store_id' ORDER BY priority, number)
+    FROM inventory.locations WHERE store_id = store))
+  FROM inventory.stores WHERE id = store
+$$;
+
+-- The lines of a customer's orders that name a SKU, for lua/lib/purchases.lua. Orders that were
+-- given up before anything shipped are left out: there may be many, and none counts.
+CREATE FUNCTION inventory.purchases(store bigint, customer text, wanted text) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (
+    SELECT jsonb_build_object('orders', coalesce(jsonb_agg(
+      jsonb_build_object('order_id', order_id, 'state', state, 'lines', lines)), '[]'))
+    FROM inventory.reservations,
+      jsonb_path_query_array(record, '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
+        jsonb_build_object('sku', wanted)) AS lines
+    WHERE store_id = store AND customer_id = customer AND lines <> '[]'
+      AND (state NOT IN ('expired', 'released') OR lines @? '$[*].fulfilled'));
+END
+$$;
+
+-- What has physically moved at a level from a time on, for lua/count.lua. Times rise with ids, so
+-- this reads only the SKU's movements since then.
+CREATE FUNCTION inventory.moved_since(store bigint, since_ms bigint, wanted text, place text)
+RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  since timestamptz := to_timestamp(since_ms / 1000.0);
+  last_before bigint;
+BEGIN
+  -- A range of one SKU leaves the SKU's index as the only one that gives this order.
+  SELECT id INTO last_before FROM inventory.movements
+  WHERE store_id = store AND sku >= wanted AND sku <= wanted AND at < since
+  ORDER BY sku DESC, id DESC LIMIT 1;
+  RETURN (
+    SELECT jsonb_build_object('delta', coalesce(sum(on_hand_delta), 0)) FROM inventory.movements
+    WHERE store_id = store AND sku = wanted AND id > coalesce(last_before, 0)
+      AND location = place AND kind <> 'count' AND coalesce(shipped_at, at) >= since);
+END
 $$;
 
 -- A store's head, the time and the named records, all from one snapshot.
@@ -36,11 +72,17 @@ BEGIN
     (SELECT coalesce(json_object_agg(wanted, (CASE left(wanted, 2)
         WHEN 'o:' THEN (SELECT record FROM inventory.reservations
                         WHERE store_id = store AND order_id = substr(wanted, 3))
-        WHEN 'p:' THEN (SELECT jsonb_build_object('fingerprint', fingerprint)
+        WHEN 'p:' THEN (SELECT jsonb_strip_nulls(jsonb_build_object(
+                          'fingerprint', fingerprint, 'result', result))
                         FROM inventory.operations
                         WHERE store_id = store AND key = substr(wanted, 3))
         WHEN 's:' THEN inventory.stock_record(store, substr(wanted, 3))
         WHEN 't:' THEN inventory.store_record(store)
+        WHEN 'c:' THEN inventory.purchases(store,
+          split_part(substr(wanted, 3), E'\t', 1), split_part(wanted, E'\t', 2))
+        WHEN 'm:' THEN inventory.moved_since(store,
+          split_part(substr(wanted, 3), E'\t', 1)::bigint,
+          split_part(wanted, E'\t', 2), split_part(wanted, E'\t', 3))
       END)::text)::text, '{}')
      FROM unnest(names) AS wanted)
   FROM inventory.stores AS head WHERE head.id = store;

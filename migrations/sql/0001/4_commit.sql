@@ -3,46 +3,78 @@ CREATE FUNCTION inventory.apply_entry(head inventory.stores, body jsonb) RETURNS
 LANGUAGE plpgsql AS $$
 DECLARE
   happened timestamptz := to_timestamp((body -> 'at_ms')::bigint / 1000.0);
+  moved int8multirange := '{}';
+  place jsonb;
 BEGIN
   head.at_ms := body -> 'at_ms';
+  head.settings := coalesce(body -> 'settings' -> 0, head.settings);
+
+  IF body ? 'locations' THEN
+    INSERT INTO inventory.locations (store_id, code, number, priority, name, sellable, explicit_only)
+    SELECT head.id, code, number, priority, name, sellable, explicit_only
+    FROM jsonb_populate_recordset(NULL::inventory.locations, body -> 'locations')
+    ON CONFLICT (store_id, code) DO UPDATE SET priority = excluded.priority, name = excluded.name,
+      sellable = excluded.sellable, explicit_only = excluded.explicit_only;
+  END IF;
 
   IF body ? 'skus' THEN
-    INSERT INTO inventory.skus (store_id, sku, low_stock_threshold)
-    SELECT head.id, sku, low_stock_threshold
-    FROM jsonb_populate_recordset(NULL::inventory.skus, body -> 'skus')
-    ON CONFLICT (store_id, sku) DO UPDATE SET low_stock_threshold = excluded.low_stock_threshold;
+    INSERT INTO inventory.skus (store_id, sku, policy, backordered, low, out, kits, cover)
+    SELECT head.id, sku, policy, backordered, low, item.out, kits, cover
+    FROM jsonb_populate_recordset(NULL::inventory.skus, body -> 'skus') AS item
+    ON CONFLICT (store_id, sku) DO UPDATE SET policy = excluded.policy,
+      backordered = excluded.backordered, low = excluded.low, out = excluded.out,
+      kits = excluded.kits, cover = excluded.cover;
   END IF;
 
   IF body ? 'levels' THEN
-    INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved)
-    SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint
+    INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms)
+    SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint,
+      (item -> 4)::bigint
     FROM jsonb_array_elements(body -> 'levels') AS item
-    ON CONFLICT (store_id, sku, location)
-    DO UPDATE SET on_hand = excluded.on_hand, reserved = excluded.reserved;
-  END IF;
-
-  IF body ? 'orders' THEN
-    INSERT INTO inventory.reservations (store_id, order_id, state, expires_at, record)
-    SELECT head.id, item ->> 'order_id', item ->> 'state',
-      to_timestamp((item -> 'expires_ms')::float8 / 1000), item
-    FROM jsonb_array_elements(body -> 'orders') AS item
-    ON CONFLICT (store_id, order_id)
-    DO UPDATE SET state = excluded.state, expires_at = excluded.expires_at, record = excluded.record;
-  END IF;
-
-  IF body ? 'operations' THEN
-    INSERT INTO inventory.operations (store_id, key, fingerprint)
-    SELECT head.id, item ->> 'key', item ->> 'fingerprint'
-    FROM jsonb_array_elements(body -> 'operations') AS item;
+    ON CONFLICT (store_id, sku, location) DO UPDATE
+    SET on_hand = excluded.on_hand, reserved = excluded.reserved, counted_ms = excluded.counted_ms;
   END IF;
 
   IF body ? 'movements' THEN
     INSERT INTO inventory.movements (store_id, id, at, sku, location, kind, on_hand_delta,
-      reserved_delta, order_id, reason, actor)
+      reserved_delta, order_id, reason, actor, shipped_at)
     SELECT head.id, head.last_movement + number, happened, item ->> 0, item ->> 1, item ->> 2,
-      (item -> 3)::bigint, (item -> 4)::bigint, item ->> 5, item ->> 6, item ->> 7
-    FROM jsonb_array_elements(body -> 'movements') WITH ORDINALITY AS moved (item, number);
-    head.last_movement := head.last_movement + jsonb_array_length(body -> 'movements');
+      (item -> 3)::bigint, (item -> 4)::bigint, item ->> 5, item ->> 6, item ->> 7,
+      to_timestamp((item -> 8)::float8 / 1000)
+    FROM jsonb_array_elements(body -> 'movements') WITH ORDINALITY AS listed (item, number);
+    moved := int8multirange(int8range(head.last_movement,
+      head.last_movement + jsonb_array_length(body -> 'movements'), '(]'));
+    head.last_movement := upper(moved) - 1;
+  END IF;
+
+  IF body ? 'orders' THEN
+    INSERT INTO inventory.reservations AS stored
+      (store_id, order_id, number, state, customer_id, expires_at, movement_ids, record)
+    SELECT head.id, item ->> 'order_id', head.last_order + number, item ->> 'state',
+      item ->> 'customer_id', to_timestamp((item -> 'expires_ms')::float8 / 1000), moved, item
+    FROM jsonb_array_elements(body -> 'orders') WITH ORDINALITY AS listed (item, number)
+    ON CONFLICT (store_id, order_id) DO UPDATE SET state = excluded.state,
+      customer_id = excluded.customer_id, expires_at = excluded.expires_at,
+      movement_ids = stored.movement_ids + moved, record = excluded.record;
+    head.last_order := head.last_order + jsonb_array_length(body -> 'orders');
+  END IF;
+
+  IF body ? 'backorders' THEN
+    FOR place IN SELECT jsonb_array_elements(body -> 'backorders') LOOP
+      IF (place -> 3)::boolean THEN
+        INSERT INTO inventory.backorders (store_id, sku, ticket, order_id)
+        VALUES (head.id, place ->> 0, (place -> 1)::bigint, place ->> 2) ON CONFLICT DO NOTHING;
+      ELSE
+        DELETE FROM inventory.backorders
+        WHERE store_id = head.id AND sku = place ->> 0 AND ticket = (place -> 1)::bigint;
+      END IF;
+    END LOOP;
+  END IF;
+
+  IF body ? 'operations' THEN
+    INSERT INTO inventory.operations (store_id, key, fingerprint, result)
+    SELECT head.id, item ->> 'key', item ->> 'fingerprint', item -> 'result'
+    FROM jsonb_array_elements(body -> 'operations') AS item;
   END IF;
 
   IF body ? 'events' THEN
@@ -107,7 +139,8 @@ BEGIN
   IF head IS DISTINCT FROM locked THEN
     UPDATE inventory.stores
     SET generation = head.generation, start_seq = head.start_seq, seq = head.seq,
-      token = head.token, at_ms = head.at_ms, last_movement = head.last_movement,
+      token = head.token, at_ms = head.at_ms, settings = head.settings,
+      last_order = head.last_order, last_movement = head.last_movement,
       last_event = head.last_event, last_alert = head.last_alert, changed_at = now()
     WHERE id = store;
   END IF;

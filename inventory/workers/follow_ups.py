@@ -1,0 +1,13 @@
+"""Takes on follow-up work that no request is waiting for: an expiry's, or a dead worker's."""
+
+import asyncio
+
+from inventory.core.service import Service
+from inventory.ledger import follow_ups
+
+TICK_SECONDS = 0.25
+
+
+async def resume_follow_ups(service: Service) -> list[asyncio.Task[None]]:
+    unfinished = await follow_ups.stores_with_work(service.ledger)
+    return [service.store(store_id).follow_up.start() for store_id in unfinished]

@@ -1,0 +1,103 @@
+#!lua
+-- Give an order a new set of lines, new locations, or its customer. Refused, the old hold stands.
+-- Refuses, first match wins: not_found, reservation_released, lock_lost, locked, already_fulfilled,
+-- already_confirmed, wrong_state, version_conflict, invalid_request (another customer),
+-- below_fulfilled, and as lib.allocation does. A reduction skips lib.allocation, so it succeeds.
+local allocation = require("lib.allocation")
+local batch = require("lib.batch")
+local check = require("lib.check")
+local entry = require("lib.entry")
+local holdings = require("lib.holdings")
+local lines = require("lib.lines")
+local locks = require("lib.locks")
+local orders = require("lib.orders")
+local outcome = require("lib.outcome")
+
+local shape = {
+  order_id = check.text,
+  lines = check.order_lines,
+  fingerprint = check.text,
+  expected_version = check.optional(check.positive),
+  customer_id = check.optional(check.text),
+  locations = check.codes,
+  split = check.optional(check.flag),
+  if_state = check.optional(check.text),
+  lock_token = check.optional(check.text),
+  actor = check.text,
+}
+
+local function content_refusal(request, order)
+  if request.expected_version and request.expected_version ~= order.version then
+    return outcome.refuse("version_conflict", { version = order.version })
+  elseif order.customer_id and (request.customer_id or order.customer_id) ~= order.customer_id then
+    return outcome.invalid("customer_id", "the order has another customer already")
+  end
+  local wanted, below = lines.by_sku(request.lines), {}
+  for _, line in ipairs(order.lines) do
+    local quantity = wanted[line.sku] and wanted[line.sku].quantity or 0
+    if quantity < (line.fulfilled or 0) then
+      below[#below + 1] = { sku = line.sku, requested = quantity, fulfilled = line.fulfilled }
+    end
+  end
+  return below[1] and outcome.refuse("below_fulfilled", { lines = below }) or nil
+end
+
+-- The order as it is asked to be; whether that is any change; and whether it needs allocating.
+local function draft_of(request, order)
+  local draft, old = lines.copy(order), lines.by_sku(order.lines)
+  draft.customer_id = order.customer_id or request.customer_id
+  draft.locations, draft.lines = request.locations or order.locations, {}
+  if request.split ~= nil then
+    draft.split = request.split
+  end
+  local takes = order.state == "expired"
+    or (draft.split == false) ~= (order.split == false)
+    or table.concat(draft.locations or {}, "\t") ~= table.concat(order.locations or {}, "\t")
+  local reduces = #request.lines < #order.lines
+  for index, wanted in ipairs(request.lines) do
+    local line = old[wanted.sku]
+    takes = takes or not line or wanted.quantity > line.quantity
+    reduces = reduces or line and wanted.quantity < line.quantity
+    line = line and lines.trimmed(line, wanted.quantity - (line.fulfilled or 0)) or wanted
+    line.quantity, draft.lines[index] = wanted.quantity, line
+  end
+  return draft, takes or reduces or draft.customer_id ~= order.customer_id, takes
+end
+
+local function amend(request, order)
+  local last, expected = order.amended, request.expected_version
+  if order.state == "released" then
+    return outcome.refuse("reservation_released")
+  elseif last and last.from == expected and last.fingerprint == request.fingerprint then
+    return orders.unchanged(order)
+  end
+  local refusal = locks.refusal(order, request.lock_token)
+    or orders.state_refusal(order, request.if_state)
+    or content_refusal(request, order)
+  if refusal then
+    return refusal
+  end
+  local draft, changes, takes = draft_of(request, order)
+  if not changes then
+    return orders.unchanged(order)
+  end
+  local expired = order.state == "expired"
+  if expired then
+    draft.state, draft.expires_ms = "held", entry.now_ms + order.ttl_ms
+  end
+  if takes then
+    refusal = allocation.take(draft, not expired and order or nil, "amend", request)
+  elseif draft.customer_id ~= order.customer_id then
+    refusal = allocation.customer_refusal(draft, order)
+  end
+  if refusal then
+    return refusal
+  elseif not takes then
+    holdings.change(order.lines, draft.lines, "amend", request)
+  end
+  draft.amended = expected and { from = expected, fingerprint = request.fingerprint }
+  orders.finish_if_shipped(draft)
+  return orders.changed(draft, "amended")
+end
+
+return batch.run(shape, orders.existing(amend))

@@ -1,0 +1,78 @@
+-- What follows from a request's changes to stock: alerts, and backorders to cover.
+local entry = require("lib.entry")
+local stock = require("lib.stock")
+local store = require("lib.store")
+
+local consequences = {}
+
+local changed, changed_skus = {}, {}
+
+local function alert(type, touch, available, location)
+  entry.has_alerts = true
+  entry.add("events", {
+    type = type,
+    sku = touch.sku,
+    stock = available,
+    threshold = touch.record.policy.low_stock_threshold,
+    location = location,
+  })
+end
+
+-- One alert for each line crossed since the last alert, so that none repeats.
+local function raise_alerts(touch, available)
+  local record = touch.record
+  local low, out = available < record.policy.low_stock_threshold or nil, available <= 0 or nil
+  if low ~= record.low or out ~= record.out then
+    if not touch.silent then
+      if record.out and not out then
+        alert("stock.back_in", touch, available)
+      end
+      if low ~= record.low then
+        alert(low and "stock.low" or "stock.recovered", touch, available)
+      end
+      if out and not record.out then
+        alert("stock.out", touch, available)
+      end
+    end
+    record.low, record.out = low, out
+    stock.save(touch.sku, record)
+  end
+  if touch.shortened then
+    for _, location in ipairs(touch.shortened) do
+      if stock.free(record, location) < 0 then
+        alert("stock.short", touch, available, location)
+      end
+    end
+  end
+end
+
+-- Called after each request. True when it left backorders for cover.lua.
+function consequences.of_request()
+  local touched, to_cover = stock.take_touched(), false
+  if not touched then
+    return false
+  end
+  for _, touch in ipairs(touched) do
+    local record = touch.record
+    if stock.is_counted(record) then
+      touch.available = stock.available(record)
+      raise_alerts(touch, touch.available)
+      local position = changed_skus[touch.sku] or #changed + 1
+      changed[position], changed_skus[touch.sku] = touch, position
+      if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
+        record.cover, to_cover = { pass = store.ticket(), after = 0, claimed = 0 }, true
+        stock.save(touch.sku, record)
+      end
+    end
+  end
+  return to_cover
+end
+
+-- Called after the last request: one stock.changed for each SKU, however often it moved.
+function consequences.of_call()
+  for _, touch in ipairs(changed) do
+    entry.add("events", { type = "stock.changed", sku = touch.sku, stock = touch.available })
+  end
+end
+
+return consequences

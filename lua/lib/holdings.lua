@@ -1,0 +1,63 @@
+-- Makes the stock agree with what an order's lines say that they hold. It uses the recipes and
+-- allocations on the lines, never today's policy.
+local entry = require("lib.entry")
+local lines = require("lib.lines")
+local stock = require("lib.stock")
+
+local holdings = {}
+
+local NONE = {}
+
+-- Calls visit(sku, location, units, ticket) for all that the lines hold. Backordered units have
+-- a ticket and no location.
+function holdings.each(list, visit)
+  for _, line in ipairs(list) do
+    if line.allocations or line.waiting then
+      for _, part in ipairs(lines.parts(line)) do
+        for _, held in ipairs(line.allocations or NONE) do
+          visit(part.sku, held.location, held.quantity * part.quantity)
+        end
+        for _, place in ipairs(line.waiting or NONE) do
+          visit(part.sku, nil, place.quantity * part.quantity, place.ticket)
+        end
+      end
+    end
+  end
+end
+
+-- One movement for each level at which the old and the new lines differ.
+function holdings.change(old, new, kind, cause)
+  local changes, by_level, sign = {}, {}, -1
+  local function note(sku, location, units, ticket)
+    local level = location and sku .. "\t" .. location or sku
+    local change = by_level[level]
+    if change then
+      change.units = change.units + sign * units
+    else
+      change = { sku = sku, location = location, units = sign * units }
+      changes[#changes + 1], by_level[level] = change, change
+    end
+    if ticket then
+      entry.set("backorders", sku .. "\t" .. ticket, { sku, ticket, cause.order_id, sign > 0 })
+    end
+  end
+  holdings.each(old, note)
+  sign = 1
+  holdings.each(new, note)
+  stock.load(changes)
+  for _, change in ipairs(changes) do
+    if change.units ~= 0 then
+      stock.move(change.sku, change.location, 0, change.units, kind, cause)
+    end
+  end
+end
+
+-- Gives back all that the order holds.
+function holdings.give_back(order, kind, cause)
+  holdings.change(order.lines, NONE, kind, cause)
+  for _, line in ipairs(order.lines) do
+    lines.set_holding(line)
+  end
+end
+
+return holdings

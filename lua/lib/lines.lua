@@ -1,0 +1,88 @@
+-- An order's line: { sku, quantity, fulfilled?, returned?, components?, untracked?, allocations?,
+-- backordered?, waiting? }. Quantities are of the line's SKU, so a kit's are whole kits.
+--   components   the kit's recipe when it was held: { { sku, quantity, untracked? } }
+--   allocations  units still reserved at a location: { { location, quantity } }
+--   waiting      the backordered units, by their places in the queue: { { ticket, quantity } }
+-- Empty lists are left out, because they would be stored as objects.
+local lines = {}
+
+function lines.unshipped(line)
+  return line.quantity - (line.fulfilled or 0)
+end
+
+function lines.by_sku(list)
+  local found = {}
+  for _, line in ipairs(list) do
+    found[line.sku] = line
+  end
+  return found
+end
+
+-- The counted stock that one unit of the line takes, as { { sku, quantity } }.
+function lines.parts(line)
+  if not line.components then
+    return { not line.untracked and { sku = line.sku, quantity = 1 } or nil }
+  end
+  local parts = {}
+  for _, component in ipairs(line.components) do
+    parts[#parts + 1] = not component.untracked and component or nil
+  end
+  return parts
+end
+
+function lines.sum(portions)
+  local total = 0
+  for _, portion in ipairs(portions or {}) do
+    total = total + portion.quantity
+  end
+  return total
+end
+
+function lines.copy(line)
+  local copy = {}
+  for field, value in pairs(line) do
+    copy[field] = value
+  end
+  return copy
+end
+
+-- The first `units` of a list of allocations or of waiting places, or nil for none.
+function lines.first(portions, units)
+  local kept = {}
+  for _, portion in ipairs(portions or {}) do
+    if units > 0 then
+      kept[#kept + 1] = lines.copy(portion)
+      kept[#kept].quantity = math.min(units, portion.quantity)
+      units = units - portion.quantity
+    end
+  end
+  return kept[1] and kept or nil
+end
+
+function lines.set_holding(line, allocations, waiting)
+  line.allocations = allocations and allocations[1] and allocations or nil
+  line.waiting = waiting and waiting[1] and waiting or nil
+  line.backordered = line.waiting and lines.sum(waiting)
+  return line
+end
+
+-- A copy that holds at most `units`. Backordered units go first, and the newest of those.
+function lines.trimmed(line, units)
+  local waiting = lines.first(line.waiting, units - lines.sum(line.allocations))
+  return lines.set_holding(lines.copy(line), lines.first(line.allocations, units), waiting)
+end
+
+-- The quantity of each wanted line by SKU, and the lines that want more than `remaining(line)`.
+function lines.wanted(order_lines, wanted_lines, remaining)
+  local ordered, wanted, excess = lines.by_sku(order_lines), {}, {}
+  for _, line in ipairs(wanted_lines) do
+    local left = ordered[line.sku] and remaining(ordered[line.sku]) or 0
+    wanted[line.sku] = line.quantity
+    if line.quantity > left then
+      excess[#excess + 1] = { sku = line.sku, requested = line.quantity, remaining = left }
+    end
+  end
+  return wanted, excess
+end
+
+return lines

@@ -1,0 +1,29 @@
+#!lua
+-- After a location has changed, look again at the next SKUs that it stocks: they may have crossed
+-- an alert's line, or may cover backorders. The store's settings say how far this has come.
+-- Does nothing unless `pass` and `after` are where it stands.
+local batch = require("lib.batch")
+local check = require("lib.check")
+local limits = require("lib.limits")
+local outcome = require("lib.outcome")
+local stock = require("lib.stock")
+local store = require("lib.store")
+
+local shape = {
+  pass = check.positive,
+  after = check.string,
+  lines = check.list(check.object({ sku = check.text }), limits.LINES),
+}
+
+return batch.run(shape, function(request)
+  stock.load(request.lines)
+  local review = store.get().settings.review
+  if review and review.pass == request.pass and review.after == request.after then
+    for _, line in ipairs(request.lines) do
+      stock.touch(line.sku, stock.get(line.sku)).loosened = true
+      review.after = line.sku
+    end
+    store.edit_settings().review = request.lines[1] and review
+  end
+  return outcome.of({})
+end)

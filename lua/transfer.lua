@@ -1,0 +1,29 @@
+#!lua
+-- Move unreserved units between two locations.
+-- Refuses as lib.stock_operation does, and insufficient_stock.
+local check = require("lib.check")
+local outcome = require("lib.outcome")
+local stock = require("lib.stock")
+local stock_operation = require("lib.stock_operation")
+
+local function changes_of(request)
+  local changes, shortages = {}, {}
+  for _, line in ipairs(request.lines) do
+    local free = math.max(0, stock.free(stock.get(line.sku), request.from))
+    if free < line.quantity then
+      shortages[#shortages + 1] = { sku = line.sku, requested = line.quantity, available = free }
+    end
+    changes[#changes + 1] = { sku = line.sku, location = request.from, delta = -line.quantity }
+    changes[#changes + 1] = { sku = line.sku, location = request.to, delta = line.quantity }
+  end
+  if shortages[1] then
+    return nil, outcome.refuse("insufficient_stock", { shortages = shortages })
+  end
+  return changes
+end
+
+return stock_operation.run({
+  kind = "transfer",
+  shape = { from = check.text, to = check.text, lines = check.order_lines },
+  changes = changes_of,
+})
