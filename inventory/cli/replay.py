@@ -1,6 +1,7 @@
 """`inventory replay` and `inventory demo`."""
 
 import secrets
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +12,8 @@ from inventory.cli.connected import connected
 
 if TYPE_CHECKING:
     from inventory.core.service import Service
-    from inventory.replay.orders import Workload
     from inventory.replay.play import Report
+    from inventory.replay.workload import Workload
 
 _PROBLEMS_SHOWN = 20
 
@@ -42,10 +43,12 @@ def _play_options(command: Callable[..., None]) -> Callable[..., None]:
 def replay(files: tuple[Path, ...], url: str, seed: int, concurrency: int) -> None:
     """Play order logs against the service, in a new store, and check every count.
 
-    FILES are CSV, a row for each order line, with the columns order_id, sku and quantity.
+    FILES are CSV, a row for each order line, with the columns order_id, sku and quantity, and
+    perhaps customer_id. Negative rows are played as cancellations, returns and write-offs.
     Exits 1 if anything is oversold or any count is wrong.
     """
-    from inventory.replay.orders import LogError, from_logs
+    from inventory.replay.log import LogError
+    from inventory.replay.workload import from_logs
 
     try:
         workload = from_logs(files, seed)
@@ -59,7 +62,7 @@ def replay(files: tuple[Path, ...], url: str, seed: int, concurrency: int) -> No
 @_play_options
 def demo(shoppers: int, url: str, seed: int, concurrency: int) -> None:
     """Play a made-up flash sale against the service, in a new store, and check every count."""
-    from inventory.replay.orders import flash_sale
+    from inventory.replay.workload import flash_sale
 
     _run("demo", flash_sale(shoppers, seed), url, seed, concurrency)
 
@@ -85,7 +88,7 @@ def _run(purpose: str, workload: "Workload", url: str, seed: int, concurrency: i
         session, console = Session(url, key), Console(stderr=True)
         try:
             with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-                task = bar.add_task("Checkouts", total=len(workload.orders))
+                task = bar.add_task("Checkouts", total=len(workload.steps))
                 return await play(workload, session, seed, concurrency, lambda: bar.advance(task))
         finally:
             await session.close()
@@ -98,22 +101,26 @@ def _run(purpose: str, workload: "Workload", url: str, seed: int, concurrency: i
     _show(name, workload, report)
 
 
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+
+
 def _show(store: str, workload: "Workload", report: "Report") -> None:
     orders, skus = len(workload.orders), len(workload.opening_stock)
     lines = sum(len(order.lines) for order in workload.orders)
-    skipped = workload.skipped_rows
     p50, p99 = (report.reserve_seconds[int(orders * share)] * 1000 for share in (0.5, 0.99))
     rows = {
         "Store": store,
-        "Played": f"{orders:,} orders, {lines:,} lines, {skus:,} SKUs"
-        + (f" ({skipped:,} rows without a positive quantity left out)" if skipped else ""),
-        "Outcomes": ", ".join(f"{n:,} {name}" for name, n in report.tally.outcomes.most_common()),
+        "Played": f"{orders:,} orders, {lines:,} lines, {skus:,} SKUs",
+        "Outcomes": _listed(report.tally.outcomes),
+        "Also": _listed(report.tally.corrections),
         "Speed": f"{orders / report.seconds:,.0f} orders a second, start to finish "
         f"({report.requests / report.seconds:,.0f} requests a second, {report.retries:,} retried)",
         "Reserve": f"{p50:.1f} ms median, {p99:.1f} ms at p99",
     }
     for label, text in rows.items():
-        click.echo(f"{label:<10}{text}")
+        if text:
+            click.echo(f"{label:<10}{text}")
     problems = report.tally.problems()
     if not problems:
         click.secho(f"{'Verdict':<10}PASS: nothing oversold, all {skus:,} counts exact", fg="green")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -29,6 +30,10 @@ class Answer(NamedTuple):
 
 def segment(text: str) -> str:
     return quote(text, safe="")
+
+
+def as_lines(quantities: Iterable[tuple[str, int]]) -> list[dict[str, object]]:
+    return [{"sku": sku, "quantity": quantity} for sku, quantity in quantities]
 
 
 class Session:

@@ -6,8 +6,9 @@ import asyncpg
 import pytest
 import redis
 
-from inventory.replay.orders import LogError, Order, from_logs
+from inventory.replay.log import LogError
 from inventory.replay.tally import Tally
+from inventory.replay.workload import Adjustment, Order, from_logs
 from tests.support.process import free_port
 
 REAL_ORDERS = sorted(Path(logs).glob("*.csv")) if (logs := os.environ.get("ORDER_LOGS")) else []
@@ -44,7 +45,8 @@ def test_the_demo_passes_while_redis_is_flushed(deployment):
 @pytest.mark.skipif(not REAL_ORDERS, reason="ORDER_LOGS names no folder of order logs")
 @pytest.mark.parametrize("flush", [False, True])
 def test_real_orders_replay_exactly(deployment, flush):
-    play(deployment, ["replay", *REAL_ORDERS], flush)
+    report = play(deployment, ["replay", *REAL_ORDERS], flush)
+    assert all(kind in report for kind in ("cancellations", "returns", "write-offs"))
 
 
 async def test_the_replay_and_verify_fail_on_a_service_that_miscounts(deployment):
@@ -71,8 +73,8 @@ async def test_the_replay_and_verify_fail_on_a_service_that_miscounts(deployment
 
 def test_the_tally_sees_an_oversell_that_is_later_undone():
     tally, units = Tally({"A": 1}), Order("o", [("A", 1)]).quantities()
-    tally.take(units)
-    tally.take(units)
+    tally.take(units, {"A": 0})
+    tally.take(units, {"A": 0})
     tally.give_back(units)
     tally.compare("A", {"on_hand": 1, "reserved": 1, "available": 0})
     assert tally.problems() == ["A was oversold"]
@@ -93,7 +95,15 @@ def test_with_no_service_it_says_so(deployment):
 def test_logs_are_read_as_people_save_them(tmp_path, content):
     (path := tmp_path / "log.csv").write_bytes(content.encode())
     workload = from_logs([path], seed=1)
-    assert (workload.orders, workload.skipped_rows) == ([Order("1", [("01a", 2), ("B", 3)])], 1)
+    assert workload.steps == [Order("1", [("01a", 2), ("B", 3)]), Adjustment(1, "B", 1)]
+
+
+def test_negative_rows_are_cancellations_of_the_customers_orders_or_write_offs(tmp_path):
+    rows = "order,sku,qty,customer\n1,A,2,c1\n2,A,5,c2\nC3,A,-3,c1\n4,A,-1,\n"
+    (path := tmp_path / "log.csv").write_text(rows)
+    first, second, earlier_order, write_off = from_logs([path], seed=1).steps
+    assert (first.cancelled, second.cancelled) == ({"A": 2}, {})
+    assert (earlier_order.delta, write_off.delta) == (1, -1)
 
 
 @pytest.mark.parametrize(
