@@ -1,0 +1,1 @@
+"""What shops use today, written as a competent team would and no larger."""
