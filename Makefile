@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 LUA_TOOLS := $(VENV)/lua-tools
 
-.PHONY: run demo test lint format requirements
+.PHONY: run demo test chaos matrix lint format requirements
 
 run: $(VENV)/.run
 	@exec $(BIN)/inventory serve $(ARGS)
@@ -14,6 +14,17 @@ demo: $(VENV)/.run
 
 test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
+
+# Every fault, several times over. SEED repeats a run's choices.
+ROUNDS ?= 5
+SEED ?= $(shell date +%s)
+chaos: $(VENV)/.dev
+	CHAOS_SEED=$(SEED) CHAOS_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/faults $(ARGS)
+
+# What depends on Redis, again on Valkey and on Debian's Redis 7.0.
+ON_REDIS := tests/lua tests/core tests/api tests/faults/test_redis_faults.py tests/faults/test_failover.py
+matrix: $(VENV)/.dev
+	$(BIN)/python -m tests.faults.matrix $(or $(ARGS),$(ON_REDIS))
 
 lint: $(VENV)/.dev $(LUA_TOOLS)/.installed
 	$(BIN)/ruff check .

@@ -160,6 +160,8 @@ class Ledger:
                 server_settings={"application_name": "inventory"},
                 **pool_options,
             )
+        except OSError:  # An untrusted certificate is a ValueError too.
+            raise
         except ValueError:
             # asyncpg's message may quote part of the password.
             raise SetupError(

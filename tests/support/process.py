@@ -1,5 +1,7 @@
 """Runs the `inventory` command as users do."""
 
+import asyncio
+import inspect
 import os
 import socket
 import subprocess
@@ -10,6 +12,7 @@ from contextlib import contextmanager
 
 import asyncpg
 import httpx
+import psutil
 
 from inventory.settings import ServerUrls
 
@@ -27,6 +30,17 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < give_up, "the condition never held"
         time.sleep(0.05)
     return result
+
+
+async def until(condition, seconds=60):
+    """Like `eventually`, but other tasks go on, and the condition may be a coroutine function."""
+    give_up = time.monotonic() + seconds
+    while True:
+        result = condition()
+        if result := await result if inspect.isawaitable(result) else result:
+            return result
+        assert time.monotonic() < give_up, "the condition never held"
+        await asyncio.sleep(0.02)
 
 
 async def new_database(urls, options=""):
@@ -49,6 +63,13 @@ class Server:
         assert self.process.poll() is None, self.err.read_text()
         return "is serving" in self.out.read_text()
 
+    def worker(self):
+        """The process that listens, for a server with one worker."""
+        self.http.get("/health/live")
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        [worker] = [c for c in children if any(n.status == "LISTEN" for n in c.net_connections())]
+        return worker
+
     def stop(self):
         self.http.close()
         self.process.terminate()
@@ -56,6 +77,8 @@ class Server:
 
 
 class Deployment:
+    module = "inventory"
+
     def __init__(self, folder, **settings):
         self.folder = folder
         self.environment = {
@@ -83,7 +106,7 @@ class Deployment:
             self.environment[f"INVENTORY_{name.upper()}"] = str(value)
 
     def start(self, *arguments, **options):
-        command = [sys.executable, "-m", "inventory", *map(str, arguments)]
+        command = [sys.executable, "-m", self.module, *map(str, arguments)]
         return subprocess.Popen(command, env=self.environment, text=True, **options)
 
     def run(self, *arguments):
@@ -92,6 +115,11 @@ class Deployment:
         return subprocess.CompletedProcess(arguments, process.returncode, out, err)
 
     def serve(self, workers=1, port=None):
+        server = self.launch(workers, port)
+        eventually(server.has_started)
+        return server
+
+    def launch(self, workers=1, port=None):
         port = port or free_port()
         out, err = (self.folder / f"{len(self.servers)}.{kind}" for kind in ("out", "err"))
         with out.open("w") as stdout, err.open("w") as stderr:
@@ -99,7 +127,6 @@ class Deployment:
             process = self.start(*arguments, stdout=stdout, stderr=stderr, start_new_session=True)
         server = Server(process, port, out, err)
         self.servers.append(server)
-        eventually(server.has_started)
         return server
 
     def stop(self):
