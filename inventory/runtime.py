@@ -33,12 +33,15 @@ def servers(settings: Settings) -> Iterator[ServerUrls]:
 
 
 @asynccontextmanager
-async def connect(urls: ServerUrls, *, upgrade: bool = False) -> AsyncIterator[Service]:
+async def connect(
+    urls: ServerUrls, *, upgrade: bool = False, check_schema: bool = True
+) -> AsyncIterator[Service]:
     """A service with no background work, on a database that is at this release's schema."""
     service = Service(Engine(urls.redis), Ledger(urls.database))
     await service.ledger.open()
     try:
-        await migrate(service.ledger, upgrade=upgrade)
+        if check_schema:
+            await migrate(service.ledger, upgrade=upgrade)
         yield service
     finally:
         await service.close()

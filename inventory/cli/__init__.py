@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from inventory.cli.alerts import alerts
+from inventory.cli.doctor import doctor
 from inventory.cli.ledger import keys, migrate, stores, verify
 from inventory.cli.replay import demo, replay
 from inventory.cli.serve import serve
-from inventory.contract.refusals import Unavailable
+from inventory.contract.refusals import Refusal, Unavailable
 from inventory.settings import SetupError
 
 
@@ -20,9 +22,13 @@ class _Commands(click.Group):
         except Unavailable as error:
             cause = " ".join((error.error or "").split()).rstrip(":")
             raise click.ClickException(f"{error.cause} ({cause})") from None
+        except Refusal as error:
+            raise click.ClickException(error.detail) from None
 
 
-@click.group(cls=_Commands, commands=[serve, migrate, verify, stores, keys, replay, demo])
+@click.group(
+    cls=_Commands, commands=[serve, migrate, verify, doctor, alerts, stores, keys, replay, demo]
+)
 @click.version_option(package_name="inventory")
 def main() -> None:
     """Stock reservations for online shops.

@@ -13,19 +13,35 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def connected(work: Callable[["Service"], Awaitable[T]], *, upgrade: bool = False) -> T:
+def connected(
+    work: Callable[["Service"], Awaitable[T]], *, upgrade: bool = False, check_schema: bool = True
+) -> T:
     import uvloop
 
     from inventory import logs, runtime
 
     async def run(urls: settings.ServerUrls) -> T:
-        async with runtime.connect(urls, upgrade=upgrade) as service:
+        async with runtime.connect(urls, upgrade=upgrade, check_schema=check_schema) as service:
             return await work(service)
 
     config = settings.load()
     logs.configure(config.log_level)
     with runtime.servers(config) as urls:
         return uvloop.run(run(urls))
+
+
+async def find_store(service: "Service", name: str) -> int:
+    from inventory.ledger.stores import find
+
+    store_id = await find(service.ledger, name)
+    if store_id is None:
+        raise click.ClickException(f"There is no store {name}. See `inventory stores list`.")
+    return store_id
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would obey, such as a change of writing direction."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def checked_name(_: click.Context, __: click.Parameter, value: str | None) -> str | None:

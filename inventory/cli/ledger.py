@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inventory.cli.connected import checked_name, connected
+from inventory.cli.connected import checked_name, connected, find_store
 from inventory.contract.fields import DEFAULT_STORE
 from inventory.contract.roles import ROLES
 
@@ -77,13 +77,9 @@ def keys() -> None:
 def create_key(role: str, store: str, name: str | None) -> None:
     """Create a key and print it. It cannot be shown again."""
     from inventory.ledger.keys import create
-    from inventory.ledger.stores import find
 
     async def make(service: "Service") -> str:
-        store_id = await find(service.ledger, store)
-        if store_id is None:
-            raise click.ClickException(f"There is no store {store}. See `inventory stores list`.")
-        return await create(service.ledger, store_id, role, name)
+        return await create(service.ledger, await find_store(service, store), role, name)
 
     click.echo(connected(make))
 

@@ -1,8 +1,15 @@
+import shutil
+import tempfile
 from ipaddress import ip_network
+from pathlib import Path
 
 import pytest
 
+from inventory import settings
 from inventory.core.courier import Courier
+from inventory.embedded.layout import Layout
+from inventory.embedded.programs import Redis
+from inventory.embedded.servers import programs
 from tests.events.subscribers import Receiver
 
 
@@ -20,3 +27,18 @@ async def hooked(shop, monkeypatch):
     yield shop
     await shop.sql("DELETE FROM inventory.webhooks WHERE store_id = {id}")
     await courier.close()
+
+
+@pytest.fixture
+def own_redis():
+    """A server that a test may kill or reconfigure."""
+    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
+    layout = Layout(folder)
+    layout.run.mkdir()
+    server = Redis(layout, programs(settings.load().cache_dir))
+    server.url = layout.urls().redis
+    server.start()
+    server.await_ready()
+    yield server
+    server.stop()
+    shutil.rmtree(folder)
