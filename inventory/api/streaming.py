@@ -11,6 +11,7 @@ from litestar.types import HTTPScope, Receive, Send
 
 from inventory.api.route import Stream
 from inventory.contract.refusals import Refusal
+from inventory.core.tasks import cancel
 
 _KEY_CHECK_SECONDS = 2.0
 _LAST_WORDS_SECONDS = 1.0
@@ -40,16 +41,15 @@ class Streamer:
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            await cancel(tasks)
+        failures = [failure for task in done if (failure := task.exception())]
         if left in done:
             return
         if stream.endless and scope["client"]:
             self._dismiss(scope["client"])
-        with suppress(*[Refusal] if stream.endless else []):
-            for task in done:
-                task.result()
+        for failure in failures:
+            if not (stream.endless and isinstance(failure, Refusal)):
+                raise failure
         await send({"type": "http.response.body", "body": b"", "more_body": False})
 
     async def _until_stopping(self) -> None:

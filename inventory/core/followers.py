@@ -16,6 +16,7 @@ from inventory.contract import limits
 from inventory.contract.events import ALERT_TYPES, EVENT_TYPES, Event
 from inventory.contract.refusals import Unavailable
 from inventory.core import feed
+from inventory.core.tasks import cancel
 from inventory.ledger import events
 from inventory.ledger.connection import Ledger
 
@@ -69,6 +70,10 @@ class Followers:
         if (store_id, False) in self._tails or (has_alerts and (store_id, True) in self._tails):
             self._wake.set()
 
+    async def close(self) -> None:
+        if self._polling:
+            await cancel([self._polling])
+
     async def follow(
         self, store_id: int, after: int, types: frozenset[str]
     ) -> AsyncGenerator[tuple[list[Event], int], None]:
@@ -104,16 +109,14 @@ class Followers:
     def _reading(self, key: tuple[int, bool], newest: int) -> Iterator[_Tail]:
         tail = self._tails.setdefault(key, _Tail(newest))
         tail.readers += 1
-        self._polling = self._polling or asyncio.create_task(self._poll())
+        if not self._polling or self._polling.done():
+            self._polling = asyncio.create_task(self._poll())
         try:
             yield tail
         finally:
             tail.readers -= 1
             if not tail.readers:
                 del self._tails[key]
-            if not self._tails and self._polling:
-                self._polling.cancel()
-                self._polling = None
 
     async def _catch_up(
         self, store_id: int, after: int, types: frozenset[str]
@@ -127,7 +130,7 @@ class Followers:
         return found.events, found.through
 
     async def _poll(self) -> None:
-        while True:
+        while self._tails:
             self._wake.clear()
             try:
                 await self._advance()

@@ -52,6 +52,7 @@ class Service:
 
     async def close(self) -> None:
         await asyncio.gather(*(store.batcher.drain() for store in self.stores.values()))
+        await self.followers.close()
         await self.courier.close()
         await self.engine.close()
         await self.ledger.close()

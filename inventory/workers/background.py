@@ -7,6 +7,7 @@ from functools import partial
 
 from inventory.contract import limits
 from inventory.core.service import Service
+from inventory.core.tasks import cancel
 from inventory.ledger import stores
 from inventory.workers import pruning, relay, upkeep, webhooks
 from inventory.workers.repeat import repeat
@@ -39,7 +40,5 @@ async def background_work(
     try:
         yield
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel(tasks)
         await asyncio.gather(sweeper.stop(), dispatcher.stop())

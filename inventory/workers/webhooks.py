@@ -14,6 +14,7 @@ import structlog
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.core.service import Service
+from inventory.core.tasks import cancel
 from inventory.ledger import deliveries, events, leases
 from inventory.ledger.deliveries import Parcel
 from inventory.ledger.leases import Lease
@@ -50,8 +51,7 @@ class Dispatcher:
         if self.sending:
             await asyncio.wait(self.sending.values(), timeout=limits.PROBE_SECONDS)
         if unfinished := dict(self.sending):
-            for task in unfinished.values():
-                task.cancel()
+            await cancel(unfinished.values())
             with suppress(Unavailable, TimeoutError):  # The leases run out in any case.
                 async with asyncio.timeout(limits.PROBE_SECONDS):
                     await leases.release(self._ledger, self._name, unfinished)
