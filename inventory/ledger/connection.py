@@ -118,7 +118,9 @@ class Ledger:
         with _reaching_postgres():
             try:
                 # Shielded, because SQLAlchemy takes seconds to let go of a frozen connection.
-                return await asyncio.wait_for(asyncio.shield(task), seconds)
+                # Not `wait_for`, which in Python 3.11 can drop a cancellation and so stall a drain.
+                async with asyncio.timeout(seconds):
+                    return await asyncio.shield(task)
             finally:
                 task.cancel()
 
