@@ -55,7 +55,8 @@ class RedisServer:
             listening = self._secured(certificates)
             options = {"ssl": True, "ssl_ca_certs": certificates.authority, "password": PASSWORD}
         (self.folder / "conf").write_text("\n".join(["bind 127.0.0.1", *listening, *lines, ""]))
-        self.client = redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 0), **options)
+        # One retry, because a sentinel drops a server's clients when it changes its role.
+        self.client = redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 1), **options)
 
     def _secured(self, certificates):
         return [
