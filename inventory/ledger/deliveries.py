@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Row, case, func, insert, select, update
+from sqlalchemy import Interval, Row, bindparam, case, func, insert, select, update
 
 from inventory.contract.answers import Page
 from inventory.contract.webhooks import Delivery, ListDeliveries
@@ -18,6 +18,11 @@ _STATE = case(
 ).label("state")
 _SHOWN = [*(column for column in deliveries.c if column.name != "body"), _STATE]
 _MESSAGE = deliveries.c["message_id", "event_id", "type", "body"]
+_TIMES = {
+    "attempted_at": func.now(),
+    "next_attempt_at": func.now() + bindparam("wait", type_=Interval),
+}
+_ADD = insert(deliveries).values(_TIMES).returning(*_SHOWN)
 
 
 class Parcel(Struct):
@@ -46,9 +51,7 @@ async def add(
         )
         if not exists or not parcels:
             return []
-        rows = await connection.execute(
-            insert(deliveries).values([_row(webhook, each) for each in parcels]).returning(*_SHOWN)
-        )
+        rows = await connection.execute(_ADD, [_row(webhook, each) for each in parcels])
         return [_delivery(row) for row in rows]
 
 
@@ -60,11 +63,9 @@ async def first_pending(ledger: Ledger, webhook: int) -> tuple[int, Parcel] | No
 
 
 async def record_retry(ledger: Ledger, webhook: int, delivery_id: int, parcel: Parcel) -> None:
-    await ledger.query(
-        update(deliveries)
-        .where(deliveries.c.webhook == webhook, deliveries.c.id == delivery_id, PENDING)
-        .values(_outcome(parcel))
-    )
+    this = deliveries.c.webhook == webhook, deliveries.c.id == delivery_id, PENDING
+    async with ledger.transaction() as connection:
+        await connection.execute(update(deliveries).where(*this).values(_TIMES), _outcome(parcel))
 
 
 async def redeliver(ledger: Ledger, webhook: int, delivery_id: int) -> Delivery | None:
@@ -104,8 +105,7 @@ def _outcome(parcel: Parcel) -> dict[str, Any]:
         "attempts": parcel.attempts,
         "status": parcel.status,
         "error": parcel.error,
-        "attempted_at": func.now(),
-        "next_attempt_at": None if wait is None else func.now() + timedelta(seconds=wait),
+        "wait": None if wait is None else timedelta(seconds=wait),
     }
 
 
