@@ -23,11 +23,9 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    user: redis
-    command: ["sh", "-c", 'echo "requirepass $$REDISCLI_AUTH" | exec redis-server - --save ""']
+    command: ["redis-server", "--save", "", "--requirepass", "${REDIS_PASSWORD:?}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?make one with openssl rand -hex 24}
-    init: true
     healthcheck:
       test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
       interval: 2s

@@ -1,0 +1,65 @@
+"""Prometheus metrics. No label names a store, a SKU or an order, so their number is fixed."""
+
+from collections.abc import Iterable
+
+from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from inventory import settings
+
+MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
+REQUEST_SECONDS = Histogram(
+    "inventory_request_seconds",
+    "Time to answer an HTTP request. `code` is `ok` or the refusal's.",
+    ["route", "code"],
+    buckets=_SECONDS,
+)
+OUTCOMES = Counter(
+    "inventory_outcomes",
+    "What scripts decided, for each order of a batch too. `code` is `ok` or the refusal's.",
+    ["script", "code"],
+)
+BATCH_SIZE = Histogram(
+    "inventory_batch_size", "Requests that shared a commit.", buckets=(1, 2, 5, 10, 25, 50, 100, 250, 500)
+)
+STEP_SECONDS = Histogram(
+    "inventory_step_seconds", "A batch's recall, decide and commit.", ["step"], buckets=_SECONDS
+)
+SCRIPT_SECONDS = Histogram(
+    "inventory_script_seconds",
+    "The round trip of the pipeline that a script was called in.",
+    ["script"],
+    buckets=_SECONDS,
+)
+SCRIPT_ERRORS = Counter("inventory_script_errors", "Script calls that failed.", ["script"])
+EXPIRY_LATENESS = Histogram(
+    "inventory_expiry_lateness_seconds",
+    "How long after its deadline the oldest hold of a sweep was back.",
+    buckets=(*_SECONDS[3:], 10, 60),
+)
+GENERATION_CHANGES = Counter(
+    "inventory_generation_changes",
+    "Times that a worker found a store's generation ended.",
+    ["reason"],
+)
+
+
+class _Gauges(Collector):
+    def __init__(self, gauges: Iterable[tuple[str, str, float]]) -> None:
+        self._families = [GaugeMetricFamily(*gauge) for gauge in gauges]
+
+    def collect(self) -> Iterable[GaugeMetricFamily]:
+        return self._families
+
+
+def exposition(gauges: Iterable[tuple[str, str, float]]) -> bytes:
+    """Every worker's metrics summed, and these gauges, each a name, a meaning and a value."""
+    registry: Collector = REGISTRY
+    if folder := settings.metrics_folder():
+        registry = MultiProcessCollector(CollectorRegistry(), folder)  # type: ignore[no-untyped-call]
+    return generate_latest(registry) + generate_latest(_Gauges(gauges))
