@@ -32,14 +32,18 @@ def backup(file: Path) -> None:
 def restore(file: Path) -> None:
     """Load a backup into a new INVENTORY_DATA_DIR. It never overwrites data."""
     config = _embedded_settings("pg_restore")
-    _run(config, "pg_restore", "--single-transaction", "--no-owner", "--no-acl", str(file.absolute()))
+    _run(
+        config, "pg_restore", "--single-transaction", "--no-owner", "--no-acl", str(file.absolute())
+    )
     click.echo(f"Restored {file} into {config.data_dir}.")
 
 
 def _embedded_settings(instead: str) -> settings.Settings:
     config = settings.load()
     if config.urls:
-        raise click.ClickException(f"This is for the embedded servers. With your own, use {instead}.")
+        raise click.ClickException(
+            f"This is for the embedded servers. With your own, use {instead}."
+        )
     return config
 
 
@@ -56,7 +60,9 @@ def _replacing(file: Path) -> Iterator[IO[bytes]]:
         raise click.ClickException(f"Cannot write {file}: {error.strerror}.") from None
 
 
-def _run(config: settings.Settings, program: str, *options: str, stdout: IO[bytes] | None = None) -> None:
+def _run(
+    config: settings.Settings, program: str, *options: str, stdout: IO[bytes] | None = None
+) -> None:
     from inventory.embedded.servers import attach, programs
 
     with attach(config.data_dir, config.cache_dir) as urls:

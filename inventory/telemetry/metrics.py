@@ -25,7 +25,9 @@ OUTCOMES = Counter(
     ["script", "code"],
 )
 BATCH_SIZE = Histogram(
-    "inventory_batch_size", "Requests that shared a commit.", buckets=(1, 2, 5, 10, 25, 50, 100, 250, 500)
+    "inventory_batch_size",
+    "Requests that shared a commit.",
+    buckets=(1, 2, 5, 10, 25, 50, 100, 250, 500),
 )
 STEP_SECONDS = Histogram(
     "inventory_step_seconds", "A batch's recall, decide and commit.", ["step"], buckets=_SECONDS
