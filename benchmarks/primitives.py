@@ -56,7 +56,7 @@ async def median_ms(act: Callable[[], Awaitable[object]]) -> float:
 async def plain_ways(redis: Redis, steps: Steps, script: str, keys: list[str]) -> list[float]:
     async def singly() -> None:
         for step in steps:
-            await redis.execute_command(*step)
+            await redis.execute_command(*step)  # type: ignore[no-untyped-call]
 
     async def pipelined() -> None:
         pipeline = redis.pipeline(transaction=False)

@@ -16,6 +16,7 @@ from inventory.engine.connection import Engine
 from inventory.ledger.connection import Ledger
 from inventory.ledger.migrate import migrate
 from inventory.settings import ServerUrls, Settings
+from inventory.telemetry import tracing
 from inventory.workers.background import background_work
 
 if TYPE_CHECKING:
@@ -69,7 +70,8 @@ def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIAp
             watch.cancel()
             await service.close()
 
-    return create_app(service, lifespan)
+    app = create_app(service, lifespan)
+    return tracing.traced(app) if settings.tracing else app
 
 
 def _announce_stop(stopping: asyncio.Event) -> None:

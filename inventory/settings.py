@@ -10,6 +10,7 @@ from platformdirs import user_cache_path, user_data_path
 
 LOG_LEVELS = ("debug", "info", "warning", "error")
 _MOST_DAYS = 36_500
+_METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 Networks = tuple[IPv4Network | IPv6Network, ...]
 
@@ -36,6 +37,7 @@ class Settings:
     """None means the default."""
     webhook_networks: Networks
     """Where webhooks may go besides the public internet."""
+    tracing: bool
 
 
 def load() -> Settings:
@@ -55,7 +57,19 @@ def load() -> Settings:
         log_level=log_level,
         event_days=_days("EVENT_DAYS"),
         webhook_networks=_networks("WEBHOOK_ALLOWED_NETWORKS"),
+        tracing=any(
+            os.environ.get(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT") for kind in ("", "TRACES_")
+        ),
     )
+
+
+def metrics_folder() -> str | None:
+    return os.environ.get(_METRICS_FOLDER)
+
+
+def share_metrics(folder: str) -> None:
+    """Has the processes that are started from here on keep their metrics in this folder."""
+    os.environ[_METRICS_FOLDER] = folder
 
 
 def _get(name: str) -> str | None:

@@ -10,7 +10,17 @@ from litestar.exceptions import HTTPException
 from litestar.handlers import HTTPRouteHandler
 from litestar.types import ASGIApp, Method, Receive, Scope, Send
 
-from inventory.api import checkout, events, fulfilment, health, openapi, setup, stock, webhooks
+from inventory.api import (
+    checkout,
+    events,
+    fulfilment,
+    health,
+    metrics,
+    openapi,
+    setup,
+    stock,
+    webhooks,
+)
 from inventory.api.exchange import Exchange
 from inventory.api.route import Route
 from inventory.contract.refusals import Refusal
@@ -18,7 +28,7 @@ from inventory.core.service import Service
 
 ROUTES = [
     each
-    for module in (checkout, fulfilment, stock, setup, events, webhooks, health)
+    for module in (checkout, fulfilment, stock, setup, events, webhooks, health, metrics)
     for each in vars(module).values()
     if isinstance(each, Route)
 ]

@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import time
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -25,10 +25,12 @@ from inventory.contract.refusals import Refusal, Unavailable
 from inventory.contract.requests import Request
 from inventory.core.keyring import Caller
 from inventory.core.service import Service
+from inventory.telemetry import metrics
 
 log = structlog.get_logger()
 
 _encode = msgspec.json.Encoder().encode
+_request_seconds = cache(metrics.REQUEST_SECONDS.labels)
 _CALLERS_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 _JSON = (b"content-type", b"application/json")
 _PROBLEM = (b"content-type", b"application/problem+json")
@@ -56,7 +58,7 @@ class Exchange:
             elif name == b"x-request-id" and _CALLERS_REQUEST_ID.fullmatch(value):
                 request_id = value
         request_id = request_id or b"%b-%x" % (self._id_prefix, next(self._ids))
-        stream = None
+        started, code, stream = time.perf_counter(), "ok", None
         try:
             if isinstance(target, Refusal):
                 raise target
@@ -72,8 +74,10 @@ class Exchange:
                 status, body, headers = 200, _encode(answer), [_JSON]
         except Exception as error:
             refusal = self._refusal(error, scope, request_id)
-            status, body = refusal.status, _encode(refusal.problem())
+            status, code, body = refusal.status, refusal.code, _encode(refusal.problem())
             headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ()), *refusal.headers]
+        name = target.handler.__name__ if isinstance(target, Route) else "none"
+        _request_seconds(name, code).observe(time.perf_counter() - started)
         if self._logs_all:
             log.debug("request_answered", status=status, **_about(scope, request_id))
         headers.append((b"x-request-id", request_id))

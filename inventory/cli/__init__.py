@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from inventory.cli.alerts import alerts
+from inventory.cli.backup import backup, restore
 from inventory.cli.doctor import doctor
 from inventory.cli.ledger import keys, migrate, stores, verify
 from inventory.cli.replay import demo, replay
@@ -27,7 +28,8 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[serve, migrate, verify, doctor, alerts, stores, keys, replay, demo]
+    cls=_Commands,
+    commands=[serve, migrate, verify, doctor, alerts, stores, keys, backup, restore, replay, demo],
 )
 @click.version_option(package_name="inventory")
 def main() -> None:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import socket
+import tempfile
 import threading
 import time
 from functools import partial
@@ -10,7 +11,6 @@ from functools import partial
 import click
 
 from inventory import settings
-from inventory.contract.fields import DEFAULT_STORE
 
 # The workers of a supervisor that was killed take a moment to notice.
 _PORT_PATIENCE_SECONDS = 2.0
@@ -28,9 +28,12 @@ def serve(host: str, port: int, workers: int) -> None:
     import uvloop
 
     from inventory import logs, runtime
+    from inventory.telemetry import tracing
 
     config = settings.load()
     logs.configure(config.log_level)
+    if config.tracing:
+        tracing.check_installed()
     address = _free_address(host, port)
     with runtime.servers(config) as urls:
         first_key = uvloop.run(_prepare(config, urls))
@@ -68,12 +71,11 @@ def _free_address(host: str, port: int) -> str:
 async def _prepare(config: settings.Settings, urls: settings.ServerUrls) -> str | None:
     """Migrates and loads the scripts. Gives the admin key if this start made one."""
     from inventory import runtime
-    from inventory.ledger import keys, stores
+    from inventory.ledger import keys
 
     async with runtime.connect(urls, upgrade=True) as service:
         await service.engine.load_scripts()
-        store_id = await stores.find(service.ledger, DEFAULT_STORE)
-        assert store_id is not None
+        store_id = await service.default_store_id()
         if not config.admin_key:
             return await keys.create_first(service.ledger, store_id)
         await keys.set_from_environment(service.ledger, store_id, config.admin_key)
@@ -108,7 +110,9 @@ def _run_workers(
         log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
     )
     app = partial(runtime.worker_app, urls, config, os.getpid())
-    server.serve(target_loader=app, wrap_loader=False)
+    with tempfile.TemporaryDirectory(prefix="inventory-metrics-") as folder:
+        settings.share_metrics(folder)
+        server.serve(target_loader=app, wrap_loader=False)
 
 
 def _greet(address: str, port: int, greeting: str, ended: threading.Event) -> None:

@@ -88,7 +88,7 @@ KINDS = {
         "A level is not at `expected_on_hand`",
         _each("conflicts", "{sku} has {on_hand} at {location}"),
     ),
-    "not_stocked": Kind(409, "Kits and untracked SKUs have no stock of their own", _names("skus")),
+    "not_stocked": Kind(409, "A kit has no stock of its own", _names("skus")),
     "policy_conflict": Kind(409, "The change does not fit the present stock or orders"),
     "rate_limited": Kind(429, "The customer has tried too often; wait for `Retry-After`"),
     "lock_lost": Kind(409, "That token does not hold the order's lock"),

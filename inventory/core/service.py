@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection
 
 from inventory.contract import limits
+from inventory.contract.fields import DEFAULT_STORE
 from inventory.contract.refusals import Unavailable
 from inventory.core.courier import Courier
 from inventory.core.followers import Followers
@@ -29,12 +30,19 @@ class Service:
         self.busy_webhook_stores: Collection[int] = ()
         """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
         self.stopping = asyncio.Event()
+        self._default_store_id: int | None = None
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
             channel = Channel(store_id, self.engine, self.ledger, self._on_events)
             self.stores[store_id] = Store(channel)
         return self.stores[store_id]
+
+    async def default_store_id(self) -> int:
+        if self._default_store_id is None:
+            self._default_store_id = await stores.find(self.ledger, DEFAULT_STORE)
+            assert self._default_store_id is not None
+        return self._default_store_id
 
     def _on_events(self, store_id: int, has_alerts: bool) -> None:
         if has_alerts:

@@ -9,7 +9,7 @@ from inventory.contract import limits
 from inventory.core.service import Service
 from inventory.core.tasks import cancel
 from inventory.ledger import stores
-from inventory.workers import pruning, relay, upkeep, webhooks
+from inventory.workers import follow_ups, pruning, relay, upkeep, webhooks
 from inventory.workers.repeat import repeat
 from inventory.workers.sweeper import Sweeper
 
@@ -23,12 +23,14 @@ async def background_work(
 ) -> AsyncIterator[None]:
     sweeper = Sweeper(service)
     dispatcher = webhooks.Dispatcher(service)
+    resume_follow_ups = partial(follow_ups.resume_follow_ups, service)
     send_alerts = partial(relay.relay_alerts, service)
     tasks = [
         asyncio.create_task(loop)
         for loop in (
             repeat("sweeper", sweeper.tick, limits.SWEEP_SECONDS),
             repeat("upkeep", upkeep.Upkeep(service).tick, upkeep.TICK_SECONDS),
+            repeat("follow-ups", resume_follow_ups, follow_ups.TICK_SECONDS),
             repeat("relay", send_alerts, relay.TICK_SECONDS, service.alerts_committed),
             repeat("webhooks", dispatcher.tick, webhooks.TICK_SECONDS, service.webhooks_due),
             repeat("leases", dispatcher.renew, webhooks.RENEW_SECONDS),
