@@ -76,8 +76,8 @@ class Exchange:
             refusal = self._refusal(error, scope, request_id)
             status, code, body = refusal.status, refusal.code, _encode(refusal.problem())
             headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ()), *refusal.headers]
-        name = target.handler.__name__ if isinstance(target, Route) else "none"
-        _request_seconds(name, code).observe(time.perf_counter() - started)
+        route = target.handler.__name__ if isinstance(target, Route) else "none"
+        _request_seconds(route, code).observe(time.perf_counter() - started)
         if self._logs_all:
             log.debug("request_answered", status=status, **_about(scope, request_id))
         headers.append((b"x-request-id", request_id))
