@@ -73,5 +73,6 @@ async def test_a_clusters_alerts_reach_a_subscriber_on_any_node(rig):
 async def test_a_cluster_is_ready_and_verified_while_it_trades(rig, trial):
     api = rig.apis[0]
     assert (await asyncio.to_thread(api.server.http.get, "/health/ready")).status_code == 200
-    verified = await asyncio.to_thread(api.deployment.run, "verify")
-    assert (verified.returncode, verified.stderr) == (0, "")
+    for command in ("verify", "doctor"):
+        ran = await asyncio.to_thread(api.deployment.run, command)
+        assert (ran.returncode, ran.stderr) == (0, ""), ran.stdout
