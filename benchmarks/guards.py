@@ -127,7 +127,7 @@ def _resident_mib(server: Server) -> float:
 def overload(rig: Rig, server: Server, scale: float) -> None:
     """Five times as many clients as give the peak rate, and then more than the queue admits."""
     server.restock(["HOT"])
-    seconds = max(1, round(5 * scale))
+    seconds = max(3, round(5 * scale))
 
     def run(connections: int, shape: str = "hot") -> Run:
         rig.settle()

@@ -1,6 +1,7 @@
 """Gives expired holds back, by running compensate.lua on those that the ledger says are due."""
 
 import asyncio
+import time
 
 import structlog
 
@@ -9,7 +10,7 @@ from inventory.contract.refusals import Refusal, Unavailable
 from inventory.core import commands
 from inventory.core.service import Service
 from inventory.core.store import Store
-from inventory.ledger import reservations
+from inventory.ledger import deadlines, reservations
 
 log = structlog.get_logger()
 
@@ -22,8 +23,16 @@ class Sweeper:
     def __init__(self, service: Service) -> None:
         self._service = service
         self.sweeping: dict[int, asyncio.Task[None]] = {}
+        self._look_at = 0.0
+        self._any_near = False
 
     async def tick(self) -> None:
+        # Asking at every tick would be most of what an idle process does.
+        if (now := time.monotonic()) >= self._look_at:
+            self._any_near = await deadlines.any_near(self._service.ledger.urgent)
+            self._look_at = now + deadlines.LOOK_AHEAD_SECONDS
+        if not self._any_near:
+            return
         for store_id in await reservations.stores_with_due(self._service.ledger.urgent):
             if store_id not in self.sweeping:
                 store = self._service.store(store_id)

@@ -12,7 +12,7 @@ from inventory.ledger import stores
 
 TICK_SECONDS = 0.25
 _ACTIVE = timedelta(seconds=15)
-_EVERY_STORE_SECONDS = 5.0
+_EVERY_STORE_SECONDS = 10.0
 _RENEW_SECONDS = 3600.0
 
 
