@@ -95,6 +95,7 @@ local function amend(request, order)
   elseif not takes then
     holdings.change(order.lines, draft.lines, "amend", request)
   end
+  holdings.reconsider(draft)
   draft.amended = expected and { from = expected, fingerprint = request.fingerprint }
   orders.finish_if_shipped(draft)
   return orders.changed(draft, "amended")

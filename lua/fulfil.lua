@@ -4,6 +4,7 @@
 -- invalid_request (shipped in the future), unknown_location, exceeds_reserved, insufficient_on_hand
 local batch = require("lib.batch")
 local check = require("lib.check")
+local holdings = require("lib.holdings")
 local lines = require("lib.lines")
 local locks = require("lib.locks")
 local operations = require("lib.operations")
@@ -64,6 +65,9 @@ local function fulfil(request, order)
   end
   -- Nothing below may refuse.
   shipment.send(order, parcel, request)
+  if order.split == false then
+    holdings.reconsider(order)
+  end
   orders.finish_if_shipped(order)
   operations.remember(request)
   return orders.changed(order, "shipped", true)

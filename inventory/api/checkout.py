@@ -15,7 +15,7 @@ from inventory.ledger import reservations
 
 _reserve = msgspec.json.Decoder(requests.Reserve)
 
-_ALLOCATION = ("not_for_sale", "purchase_limit", "insufficient_stock")
+_ALLOCATION = ("not_stocked", "not_for_sale", "purchase_limit", "insufficient_stock")
 _NEW_LINES = ("unknown_location", "unknown_sku", *_ALLOCATION)
 _GUARDS = ("lock_lost", "locked", "already_fulfilled", "already_confirmed", "wrong_state")
 

@@ -53,7 +53,10 @@ class FollowUp:
             Command(
                 "cover",
                 {**asdict(cover), "pass": cover.number},
-                [STOCK + cover.sku, *(ORDER + place["order_id"] for place in cover.waiting)],
+                [
+                    *(STOCK + sku for sku in cover.skus),
+                    *(ORDER + place["order_id"] for place in cover.waiting),
+                ],
                 len(cover.waiting),
             )
             for cover in await follow_ups.next_covers(self._ledger, self._store_id)

@@ -23,6 +23,7 @@ class Cover(Struct):
     sku: str
     number: int
     after: int
+    skus: list[str]
     waiting: list[dict[str, Any]]
     last: bool = True
 
@@ -46,21 +47,34 @@ async def next_covers(ledger: Ledger, store_id: int) -> list[Cover]:
         .limit(_SKUS)
         .subquery()
     )
-    page = (
+    merged = func.jsonb_object_keys(passes.c.cover["claimed"]).table_valued("sku").render_derived()
+    queue = (
         select(backorders.c.ticket, backorders.c.order_id)
         .where(
             backorders.c.store_id == store_id,
-            backorders.c.sku == passes.c.sku,
+            backorders.c.sku == merged.c.sku,
             backorders.c.ticket > passes.c.cover["after"].cast(BigInteger),
         )
         .order_by(backorders.c.ticket)
         .limit(_PLACES)
+        .correlate(passes, merged)
+        .lateral()
+    )
+    page = (
+        select(queue)
+        .select_from(merged.join(queue, true()))
+        .distinct()
+        .order_by(queue.c.ticket)
+        .limit(_PLACES)
+        .correlate(passes)
         .lateral()
     )
     query = select(passes, page).outerjoin(page, true()).order_by(page.c.ticket)
     covers: dict[str, Cover] = {}
     for sku, cursor, ticket, order_id in await ledger.query(query):
-        cover = covers.setdefault(sku, Cover(sku, cursor["pass"], cursor["after"], []))
+        if sku not in covers:
+            covers[sku] = Cover(sku, cursor["pass"], cursor["after"], list(cursor["claimed"]), [])
+        cover = covers[sku]
         if ticket:
             cover.waiting.append({"ticket": ticket, "order_id": order_id})
         cover.last = len(cover.waiting) < _PLACES

@@ -12,14 +12,18 @@ local allocation = {}
 
 local NONE = {}
 
--- Writes today's policy on to the lines that hold nothing yet. A recipe, once recorded, stays.
--- Gives every part of every kit.
+local function grows(line, had)
+  return not had[line.sku] or line.quantity > had[line.sku].quantity
+end
+
+-- Writes today's policy on to the lines that take more. A recipe, once recorded, stays, but what
+-- is tracked does not: a line would otherwise grow without stock. Gives every part of every kit.
 local function record_recipes(wanted, had)
   local parts = {}
   for _, line in ipairs(wanted) do
-    if not had[line.sku] then
+    if grows(line, had) then
       local policy = stock.get(line.sku).policy
-      local recipe = line.components or policy.components
+      local recipe = line.components or not had[line.sku] and policy.components or nil
       line.untracked = not recipe and policy.tracked == false or nil
       line.components = recipe and {}
       for index, component in ipairs(recipe or NONE) do
@@ -39,9 +43,9 @@ end
 -- Refuses, first match wins: not_for_sale, purchase_limit. Only growth is refused.
 local function policy_refusal(order, before, had)
   local inactive, limited, seen
-  local function look_at(sku, grows)
+  local function look_at(sku, more)
     local policy = stock.get(sku).policy
-    if policy.active == false and grows then
+    if policy.active == false and more then
       inactive = inactive or {}
       inactive[#inactive + 1] = sku
     end
@@ -51,19 +55,22 @@ local function policy_refusal(order, before, had)
     end
   end
   for _, line in ipairs(order.lines) do
-    local grows = not had[line.sku] or line.quantity > had[line.sku].quantity
-    look_at(line.sku, grows)
+    local more = grows(line, had)
+    look_at(line.sku, more)
     for _, component in ipairs(line.components or NONE) do
-      look_at(component.sku, grows)
+      look_at(component.sku, more)
     end
   end
   return inactive and outcome.refuse("not_for_sale", { skus = inactive })
     or limited and purchases.refusal(order, before, limited)
 end
 
-local function size_refusal(needs)
+-- An order's old recipe may name a SKU that has since become a kit.
+local function needs_refusal(needs)
   for _, need in ipairs(needs) do
-    if need.units + (need.record.backordered or 0) > limits.QUANTITY * limits.LINES then
+    if need.record.policy.components and need.units > 0 then
+      return outcome.refuse("not_stocked", { skus = { need.sku } })
+    elseif need.units + (need.record.backordered or 0) > limits.QUANTITY * limits.LINES then
       return outcome.invalid("lines", "more of " .. need.sku .. " than can be counted")
     end
   end
@@ -87,8 +94,8 @@ end
 
 -- Makes `order` hold all its unshipped units, or gives a refusal and moves nothing. `before` is
 -- the order as it was, if it holds stock; it shares no line with `order`.
--- Refuses, first match wins: unknown_location, unknown_sku, invalid_request, not_for_sale,
--- purchase_limit, insufficient_stock. `request.force` skips the last three.
+-- Refuses, first match wins: unknown_location, unknown_sku, invalid_request, not_stocked,
+-- not_for_sale, purchase_limit, insufficient_stock. `request.force` skips the last three.
 function allocation.take(order, before, kind, request)
   local held = before and before.lines or NONE
   local had = before and lines.by_sku(held) or NONE
@@ -105,7 +112,7 @@ function allocation.take(order, before, kind, request)
     stock.load(parts)
   end
   local needs = plan.needs(order.lines, held, request.force)
-  refusal = size_refusal(needs) or not request.force and policy_refusal(order, before, had)
+  refusal = needs_refusal(needs) or not request.force and policy_refusal(order, before, had)
   if refusal then
     return refusal
   end
@@ -116,6 +123,9 @@ function allocation.take(order, before, kind, request)
   -- Nothing below may refuse.
   set_holdings(order.lines, placed)
   holdings.change(held, order.lines, kind, request)
+  if order.split == false then
+    holdings.reconsider(order)
+  end
   return nil
 end
 

@@ -60,7 +60,8 @@ function consequences.of_request()
       local position = changed_skus[touch.sku] or #changed + 1
       changed[position], changed_skus[touch.sku] = touch, position
       if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
-        record.cover, to_cover = { pass = store.ticket(), after = 0, claimed = 0 }, true
+        record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
+        to_cover = true
         stock.save(touch.sku, record)
       end
     end

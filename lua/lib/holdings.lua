@@ -52,6 +52,15 @@ function holdings.change(old, new, kind, cause)
   end
 end
 
+-- Has the queues that an order waits in served again, since it may now use other locations.
+function holdings.reconsider(order)
+  holdings.each(order.lines, function(sku, location)
+    if not location then
+      stock.touch(sku, stock.get(sku)).loosened = true
+    end
+  end)
+end
+
 -- Gives back all that the order holds.
 function holdings.give_back(order, kind, cause)
   holdings.change(order.lines, NONE, kind, cause)

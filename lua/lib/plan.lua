@@ -22,7 +22,7 @@ end
 
 -- The demand for each counted SKU, with kits expanded, and what the order may have of it:
 --   budget  units that it may place
---   room    units that it may newly backorder
+--   limit   the backorder limit
 --   most    units in all, by the rule that `available` stays above minus the backorder limit
 function plan.needs(wanted, held, force)
   local needs, by_sku = {}, {}
@@ -46,7 +46,7 @@ function plan.needs(wanted, held, force)
     local limit = force and math.huge or record.policy.backorder_limit or 0
     need.record = record
     need.budget = need.placed + math.max(0, available + need.waiting)
-    need.room = math.max(0, limit - (record.backordered or 0))
+    need.limit = limit
     need.most = need.placed + need.waiting + math.max(0, available + limit)
   end
   return needs
@@ -90,15 +90,29 @@ local function place_lines(wanted, items, locations, kits, placed, shortages)
   end
 end
 
+-- Units that may newly be backordered. Earlier backorders use up the limit, unless stock is held
+-- back for them at these locations: `available` has paid for those already.
+local function room(need, item, locations)
+  local unbacked = need.record.backordered
+  if not unbacked then
+    return need.limit
+  end
+  unbacked = unbacked + pool.reach(item, locations)
+  for _, location in ipairs(locations) do
+    unbacked = unbacked - pool.usable(item, location)
+  end
+  return math.max(0, need.limit - math.max(0, unbacked))
+end
+
 local function attempt(wanted, needs, locations)
   local items, shortages = {}, {}
   for _, need in ipairs(needs) do
     local item = pool.item(need.record, need.budget, need.own)
-    local most = math.min(need.most, pool.reach(item, locations) + need.waiting + need.room)
+    item.room, items[need.sku] = room(need, item, locations), item
+    local most = math.min(need.most, pool.reach(item, locations) + need.waiting + item.room)
     if most < need.units then
       shortages[#shortages + 1] = { sku = need.sku, requested = need.units, available = most }
     end
-    item.room, items[need.sku] = need.room, item
   end
   local placed = {}
   if not shortages[1] then

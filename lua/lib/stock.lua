@@ -142,7 +142,7 @@ end
 function stock.move(sku, location, on_hand_delta, reserved_delta, kind, cause)
   local record = stock.get(sku)
   local touch = stock.touch(sku, record)
-  if on_hand_delta > reserved_delta then
+  if on_hand_delta > reserved_delta and kind ~= "cover" then
     touch.loosened = true
   end
   if location then

@@ -110,6 +110,63 @@ async def test_a_kit_waits_whole_and_does_not_pass_an_older_order(shop):
     assert await shop.held("kit") == {"K": {"default": 1}}
 
 
+async def test_a_kit_does_not_take_the_part_that_an_older_kit_has_a_claim_on(shop):
+    for part in "BCD":
+        await shop.policy(part, backorder_limit=5)
+    await shop.kit("OLD", {"B": 1, "C": 1})
+    await shop.kit("NEW", {"B": 1, "D": 1})
+    await shop.reserve("older", {"OLD": 1})
+    await shop.reserve("newer", {"NEW": 1})
+    for part in "BDC":
+        await shop.restock({part: 1})
+    assert await shop.held("older") == {"OLD": {"default": 1}}
+    assert await shop.held("newer") == {"NEW": {None: 1}}
+
+
+async def test_a_newer_order_does_not_take_the_only_shelf_that_has_a_whole_kit(shop):
+    await shop.location("shop", 1)
+    for part in "BC":
+        await shop.policy(part, backorder_limit=5)
+    await shop.kit("K", {"B": 1, "C": 1})
+    await shop.reserve("kit", {"K": 1})
+    await shop.reserve("loose", {"B": 1, "C": 1})
+    arriving = lines({"B": 1, "C": 1})
+    await shop.restock({}, lines=arriving + [{**line, "location": "shop"} for line in arriving[:1]])
+    assert await shop.held("kit") == {"K": {"default": 1}}
+    assert await shop.held("loose") == {"B": {"shop": 1}, "C": {None: 1}}
+
+
+async def test_the_oldest_backorder_is_covered_when_it_moves_to_where_the_stock_is(shop):
+    await shop.location("shop", 1)
+    await shop.reserve("first", {"A": 2}, locations=["shop"])
+    await shop.reserve("second", {"A": 2}, locations=["shop"])
+    ok(await shop.amend("first", {"A": 2}, locations=["default"]))
+    assert await shop.held("first") == {"A": {"default": 2}}
+
+
+@pytest.mark.parametrize("way", ["ship", "cancel"])
+async def test_an_unsplit_order_that_holds_nothing_any_more_is_covered_anywhere(shop, way):
+    await shop.location("shop", 1)
+    await shop.policy("B", backorder_limit=1)
+    await shop.restock_at("shop", {"B": 1})
+    await shop.reserve("o", {"A": 2, "B": 1}, split=False, confirm=True)
+    await shop.store.follow_up.start()
+    assert (await shop.held("o"))["B"] == {None: 1}
+    if way == "ship":
+        ok(await shop.act("o", "fulfilments", id="1", lines=lines({"A": 2})))
+    else:
+        ok(await shop.amend("o", {"B": 1}, if_state="confirmed"))
+    assert (await shop.held("o"))["B"] == {"shop": 1}
+
+
+async def test_a_part_that_only_waits_for_its_kit_does_not_use_up_the_limit(shop):
+    await shop.policy("B", backorder_limit=5)
+    await shop.kit("K", {"A": 1, "B": 1})
+    await shop.reserve("kit", {"K": 2})
+    ok(await shop.reserve("o", {"A": 5}))
+    assert await shop.counts("A") == (2, 7, -5)
+
+
 async def test_a_kit_with_a_backordered_limited_part_is_amended_across_two_locations(shop):
     await shop.location("shop", 1)
     await shop.policy("A", max_per_customer=8)

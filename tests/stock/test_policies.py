@@ -43,10 +43,36 @@ async def test_an_untracked_sku_is_always_there_and_never_moves(shop):
     assert (await shop.offer("POST"), await shop.offer("GIFT")) == (None, 10)
     ok(await shop.reserve("o", {"POST": 10**9, "GIFT": 1}, confirm=True))
     await shop.policy("POST", tracked=True)
-    ok(await shop.amend("o", {"POST": 10**9, "GIFT": 2}, if_state="confirmed"))
+    ok(await shop.amend("o", {"POST": 10**9, "GIFT": 1, "A": 1}, if_state="confirmed"))
     assert ok(await shop.act("o", "fulfilments", id="1"))["state"] == "fulfilled"
     ok(await shop.act("o", "returns", id="1", lines=lines({"POST": 1})))
     assert (await shop.counts("POST"), await shop.counts("A")) == ((0, 0, 0), (8, 0, 8))
+
+
+async def test_a_line_that_grows_is_tracked_as_its_sku_is_today(shop):
+    await shop.policy("A", tracked=False)
+    await shop.kit("K", {"A": 1})
+    await shop.reserve("o", {"A": 1, "K": 1})
+    await shop.policy("A", tracked=True)
+    for grown in ({"A": 11, "K": 1}, {"A": 1, "K": 11}):
+        assert refusal(await shop.amend("o", grown)) == (409, "insufficient_stock")
+    ok(await shop.amend("o", {"A": 2, "K": 2}))
+    assert await shop.counts("A") == (10, 4, 6)
+
+    await shop.reserve("paid", {"B": 10, "A": 1}, confirm=True)
+    await shop.act("paid", "fulfilments", id="1", lines=lines({"B": 10}))
+    ok(await shop.policy("B", tracked=False))
+    ok(await shop.amend("paid", {"B": 15, "A": 1}, if_state="confirmed"))
+
+
+async def test_an_old_recipe_cannot_hold_a_part_that_has_become_a_kit(shop, clock):
+    await shop.policy("PART", backorder_limit=1)
+    await shop.kit("K", {"PART": 1})
+    await shop.reserve("o", {"K": 1})
+    await clock.expire()
+    await shop.kit("K", {"A": 1})
+    ok(await shop.policy("PART", backorder_limit=0, components=lines({"B": 1})))
+    assert refusal(await shop.act("o", "confirm", force=True)) == (409, "not_stocked")
 
 
 async def test_an_inactive_sku_takes_no_new_holds_but_open_orders_go_on(shop):
