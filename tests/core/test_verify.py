@@ -5,6 +5,8 @@ import pytest
 from tests.support.shop import Shop
 from tests.support.steps import redis_keys, snapshot
 
+LINES_SAY = "UPDATE inventory.reservations SET record = jsonb_set(record, '{{lines,0,{}}}', '{}')"
+
 
 @pytest.fixture
 async def damaged(service, app):
@@ -47,3 +49,24 @@ async def test_a_stale_or_empty_redis_is_no_difference(damaged):
     assert await damaged.differences() == []
     await damaged.lose_redis()
     assert await damaged.differences() == []
+
+
+@pytest.mark.parametrize(
+    ("damage", "named"),
+    [
+        ("DELETE FROM inventory.backorders", "order 'kit' is missing from the queue for 'B'"),
+        ("UPDATE inventory.backorders SET order_id = 'o'", "order 'o' is wrongly in the queue"),
+        ("UPDATE inventory.skus SET kits = NULL", "'B' is a part of 1 kits, but its record says 0"),
+        ("UPDATE inventory.skus SET backordered = 7", "'B' at '' has 7 reserved"),
+        (LINES_SAY.format("fulfilled", 3), "order 'o' has shipped 3 and taken back 0 of 2 'A'"),
+        (LINES_SAY.format("returned", 1), "order 'o' has shipped 0 and taken back 1 of 2 'A'"),
+    ],
+)
+async def test_damage_to_queues_kits_and_shipments_is_named(damaged, damage, named):
+    await damaged.policy("B", backorder_limit=2)
+    await damaged.kit("K", {"B": 2})
+    await damaged.reserve("kit", {"K": 1})
+    assert await damaged.differences() == []
+    await damaged.lose_redis()
+    await damaged.sql(damage + " WHERE store_id = {id}")
+    assert any(named in difference for difference in await damaged.differences())

@@ -59,10 +59,22 @@ class Scripts:
     async def reserve(self, order_id, quantities, **options):
         return await self.run("reserve", **self.order(order_id, quantities, **options))
 
-    async def level(self, sku):
-        level = json.loads(await self.engine.redis.hget(self.state, f"s:{sku}"))["levels"][
-            "default"
-        ]
+    def once(self, name, **request):
+        """A request that carries an id."""
+        return {"id": name, "operation": name, "fingerprint": repr(request), **request}
+
+    async def policy(self, sku, *clear, **fields):
+        return await self.run("set_policy", sku=sku, set=fields, clear=clear)
+
+    async def location(self, code, priority=1, sellable=True, **request):
+        place = {"code": code, "priority": priority, "sellable": sellable, "explicit_only": False}
+        return await self.run("set_location", location=place, **request)
+
+    async def record(self, name):
+        return json.loads(await self.engine.redis.hget(self.state, name))
+
+    async def level(self, sku, location="default"):
+        level = (await self.record(f"s:{sku}"))["levels"][location]
         return level["on_hand"], level["reserved"]
 
     async def contents(self):
