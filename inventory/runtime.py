@@ -50,7 +50,9 @@ async def connect(
 
 def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIApp":
     """Runs in each worker process of `inventory serve`."""
-    from inventory.api.app import create_app  # Other commands start faster without Litestar.
+    # Other commands start faster without Litestar.
+    from inventory.admin.app import with_dashboard
+    from inventory.api.app import create_app
 
     logs.configure(settings.log_level)
     service = Service(Engine(urls.redis), Ledger(urls.database), settings.webhook_networks)
@@ -71,7 +73,7 @@ def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIAp
             await service.close()
 
     app = create_app(service, lifespan)
-    return tracing.traced(app) if settings.tracing else app
+    return with_dashboard(tracing.traced(app) if settings.tracing else app, service)
 
 
 def _announce_stop(stopping: asyncio.Event) -> None:

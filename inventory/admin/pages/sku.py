@@ -1,0 +1,117 @@
+"""One SKU: where it is, who holds it, how it got there, and the forms that change it."""
+
+from typing import get_args
+
+from inventory.admin import charts, forms, limits, reads
+from inventory.admin.rendering import Html, redirect
+from inventory.admin.visit import Visit, action, page
+from inventory.contract import requests
+from inventory.contract.answers import Stock
+from inventory.contract.fields import DEFAULT_LOCATION, MovementKind
+from inventory.contract.limits import COMPONENTS
+from inventory.contract.refusals import Refusal
+from inventory.contract.roles import ADMIN, FULFILMENT, READ
+from inventory.core import stock_commands
+from inventory.core.commands import Command
+from inventory.ledger import trends
+
+
+@page("/sku", READ)
+async def show(visit: Visit) -> Html:
+    stock = await _stock(visit)
+    sku = stock.sku
+    readings = await trends.levels(visit.ledger, visit.store.id, sku, limits.PLOTTED_MOVEMENTS)
+    return visit.show(
+        "sku",
+        stock=stock,
+        policy={name: getattr(stock, name) for name in requests.SetPolicy.__struct_fields__},
+        on_hand={level.location: level.on_hand for level in stock.locations},
+        locations=await reads.locations(visit),
+        chart=charts.level_chart(readings, visit.now) if readings else None,
+        orders={
+            state: await reads.newest_orders(visit, limits.GLANCE_ROWS, sku=sku, state=state)
+            for state in ("held", "confirmed")
+        },
+        history=await reads.history(visit, sku=sku),
+        kinds=get_args(MovementKind),
+    )
+
+
+@action("/sku/restock", FULFILMENT, on=show)
+async def restock(visit: Visit) -> Html:
+    return await receive(visit, visit.named("sku"))
+
+
+@action("/sku/adjust", ADMIN, on=show)
+async def adjust(visit: Visit) -> Html:
+    sku = visit.named("sku")
+    body = _operation(visit, sku=sku, **visit.fields("delta", "location"))
+    command = stock_commands.adjust(forms.checked(requests.Adjust, body), visit.actor)
+    return await _submit(visit, sku, command)
+
+
+@action("/sku/count", ADMIN, on=show)
+async def count(visit: Visit) -> Html:
+    sku = visit.named("sku")
+    shown = forms.seen(visit.sent).get(visit.sent.get("location", DEFAULT_LOCATION), 0)
+    body = _operation(visit, sku=sku, expected_on_hand=shown, **visit.fields("on_hand", "location"))
+    command = stock_commands.count(forms.checked(requests.Count, body), visit.actor)
+    return await _submit(visit, sku, command)
+
+
+@action("/sku/transfer", ADMIN, on=show)
+async def transfer(visit: Visit) -> Html:
+    sku = visit.named("sku")
+    body = _operation(visit, sku=sku, **visit.fields("quantity")) | visit.fields("from", "to")
+    command = stock_commands.transfer(forms.checked(requests.Transfer, body), visit.actor)
+    return await _submit(visit, sku, command)
+
+
+@action("/sku/policy", ADMIN, on=show)
+async def set_policy(visit: Visit) -> Html:
+    stock = await _stock(visit)
+    edited = forms.edits(forms.seen(visit.sent), _policy(visit), stock)
+    body = forms.checked(requests.SetPolicy, edited)
+    await visit.store.submit(stock_commands.set_policy(stock.sku, body))
+    return redirect("/sku", sku=stock.sku, done="policy")
+
+
+async def receive(visit: Visit, sku: str | None) -> Html:
+    line = visit.fields("quantity", "location") | ({"sku": sku} if sku else {})
+    body = forms.checked(requests.Restock, _operation(visit, **line))
+    return await _submit(visit, body.lines[0].sku, stock_commands.restock(body, visit.actor))
+
+
+async def _stock(visit: Visit) -> Stock:
+    sku = visit.named("sku")
+    if not (found := await reads.stock_of(visit, [sku])):
+        raise Refusal("not_found", f"The store has no SKU {sku}.")
+    return found[0]
+
+
+def _operation(visit: Visit, **line: object) -> dict[str, object]:
+    return {"id": visit.sent.get("once"), "lines": [line], **visit.fields("reason")}
+
+
+async def _submit(visit: Visit, sku: str, command: Command) -> Html:
+    outcome = await visit.store.submit(command)
+    done = command.script if outcome.created else "repeat"
+    if outcome.result and outcome.result.skipped:
+        done = "skipped"
+    return redirect("/sku", sku=sku, done=done)
+
+
+def _policy(visit: Visit) -> requests.SetPolicy:
+    sent = visit.sent
+    parts = [
+        {"sku": sent[f"part_{row}"], "quantity": sent.get(f"quantity_{row}", 1)}
+        for row in range(COMPONENTS + 1)
+        if f"part_{row}" in sent
+    ]
+    numbers = ("low_stock_threshold", "safety_stock", "backorder_limit")
+    return forms.checked(
+        requests.SetPolicy,
+        {name: sent.get(name, "") for name in numbers}
+        | {name: name in sent for name in ("tracked", "active")}
+        | {"max_per_customer": sent.get("max_per_customer"), "components": parts},
+    )

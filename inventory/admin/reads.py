@@ -1,0 +1,37 @@
+"""What more than one page shows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from inventory.admin import forms, limits
+from inventory.admin.visit import Visit
+from inventory.contract.answers import Location, Movement, Page, Reservation, Stock
+from inventory.contract.requests import FindMovements, FindReservations
+from inventory.ledger import movements, reservations, stock, summaries
+
+
+class History(NamedTuple):
+    page: Page[Movement]
+    key_names: dict[str, str]
+
+
+async def locations(visit: Visit) -> list[Location]:
+    return (await stock.store_record(visit.ledger, visit.store.id)).locations
+
+
+async def stock_of(visit: Visit, skus: Sequence[str]) -> list[Stock]:
+    shelves = await stock.shelves(visit.ledger, visit.store.id, skus)
+    return [shelves.reading(sku).answer() for sku in skus if sku in shelves.records]
+
+
+async def newest_orders(visit: Visit, limit: int, **filters: str) -> Page[Reservation]:
+    wanted = forms.checked(FindReservations, {**filters, "limit": limit, "newest_first": True})
+    return await reservations.find(visit.ledger, visit.store.id, wanted)
+
+
+async def history(visit: Visit, sku: str | None = None, order_id: str | None = None) -> History:
+    asked = {"order_id": order_id, "limit": limits.HISTORY_ROWS, "newest_first": True}
+    wanted = forms.checked(FindMovements, asked | visit.asked("after", "kind"))
+    found = await movements.find(visit.ledger, visit.store.id, sku, wanted)
+    actors = {movement.actor for movement in found.items}
+    return History(found, await summaries.key_names(visit.ledger, actors))
