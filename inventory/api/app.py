@@ -13,6 +13,7 @@ from litestar.types import ASGIApp, Method, Receive, Scope, Send
 from inventory.api import (
     checkout,
     events,
+    files,
     fulfilment,
     health,
     metrics,
@@ -28,7 +29,7 @@ from inventory.core.service import Service
 
 ROUTES = [
     each
-    for module in (checkout, fulfilment, stock, setup, events, webhooks, health, metrics)
+    for module in (checkout, fulfilment, stock, setup, files, events, webhooks, health, metrics)
     for each in vars(module).values()
     if isinstance(each, Route)
 ]

@@ -21,6 +21,7 @@ from inventory.api.decoding import (
 )
 from inventory.api.route import Reply, Route, Stream
 from inventory.api.streaming import Streamer
+from inventory.api.uploads import Upload
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.contract.requests import Request
 from inventory.core.keyring import Caller
@@ -120,6 +121,8 @@ class Exchange:
             arguments["headers"] = decode_headers(route.types["headers"], scope["headers"])
         if route.decoder:
             arguments["body"] = decode_json(route.decoder, await read_body(receive))
+        elif route.upload:
+            arguments["upload"] = Upload(scope, receive)
         return await route.handler(**arguments)
 
     async def _caller(self, roles: frozenset[str], authorization: bytes) -> Caller:

@@ -2,7 +2,8 @@
 
 A handler's parameters say what it needs: `caller`, `service`, the path's parameters by name,
 `body`, `query` and `headers`. The annotations of the last three are decoded strictly and described
-in OpenAPI. It gives an answer, a `Reply`, or an `Annotated[Stream, MEDIA_TYPE]`.
+in OpenAPI. In place of `body` it may take `upload: Annotated[Upload, MEDIA_TYPE, ...]`.
+It gives an answer, a `Reply`, or an `Annotated[Stream, MEDIA_TYPE]`.
 """
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
@@ -48,6 +49,8 @@ class Route:
         self.types: dict[str, Any] = get_type_hints(self.handler, include_extras=True)
         body = self.types.get("body")
         self.decoder = msgspec.json.Decoder(body) if body else None
+        self.upload: tuple[str, ...] = get_args(self.types.get("upload"))[1:]
+        """The media types of a body that is a file."""
 
     @property
     def media_type(self) -> str | None:

@@ -29,6 +29,7 @@ def _each(field: str, template: str) -> Callable[[dict[str, Any]], str]:
 
 KINDS = {
     "invalid_request": Kind(400, "The request is malformed"),
+    "invalid_file": Kind(400, "The file has errors, listed in `errors`; nothing was imported"),
     "unauthorized": Kind(401, "Send a valid key as `Authorization: Bearer KEY`"),
     "forbidden": Kind(403, "The key's role does not allow this"),
     "not_found": Kind(404, "There is no such thing in this store"),

@@ -1,0 +1,39 @@
+"""Reads all of a store's levels, a page at a time, so that a slow reader holds no connection."""
+
+from collections.abc import AsyncGenerator
+
+import msgspec
+from sqlalchemy import BigInteger, Text, cast, func, select
+
+from inventory.ledger import stock
+from inventory.ledger.connection import Ledger
+from inventory.ledger.tables import functions, levels, skus
+
+PAGE_SKUS = 500
+PAGE_LEVELS = 5_000
+"""A page is written out without a pause, while checkout waits. More locations mean fewer SKUs."""
+
+Level = tuple[str, str, int, int]
+"""SKU, location, on hand and reserved."""
+
+_levels = msgspec.json.Decoder(list[Level])
+
+
+async def pages(ledger: Ledger, store_id: int) -> AsyncGenerator[list[Level], None]:
+    """In order of SKU. There is always a first page, and a last that is empty."""
+    locations = len((await stock.store_record(ledger, store_id)).locations)
+    size, after = min(PAGE_SKUS, PAGE_LEVELS // locations), ""
+    while after is not None:
+        page = functions.export_page(cast(store_id, BigInteger), after, size).table_valued(
+            "last_sku", "levels"
+        )
+        [(after, found)] = await ledger.query(select(page.c.last_sku, cast(page.c.levels, Text)))
+        yield _levels.decode(found)
+
+
+async def most_rows(ledger: Ledger, store_id: int) -> int:
+    """Kits are counted, although they are not exported."""
+    stocked = (levels.c.store_id == skus.c.store_id) & (levels.c.sku == skus.c.sku)
+    query = select(func.count()).select_from(skus.outerjoin(levels, stocked))
+    [(rows,)] = await ledger.query(query.where(skus.c.store_id == store_id))
+    return int(rows)
