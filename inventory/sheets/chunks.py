@@ -1,6 +1,8 @@
-"""Applies, or previews, one chunk of an import's levels."""
+"""Applies, or previews, an import's levels, a chunk at a time."""
 
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -35,7 +37,29 @@ class Chunks:
     changes: list[LevelChange] = field(default_factory=list)
     skipped: Notes = field(default_factory=Notes)
 
-    async def survey(self, number: int, levels: Sequence[Level]) -> Survey:
+    async def work(self, chunks: Iterable[Sequence[Level]]) -> AsyncGenerator[int, None]:
+        """Gives the rising count of levels done. A chunk commits as the next is decided."""
+        running: deque[asyncio.Task[int]] = deque()
+        done = 0
+        try:
+            for number, levels in enumerate(chunks):
+                if len(running) == limits.OVERLAPPING_BATCHES:
+                    yield (done := done + await running.popleft())
+                running.append(asyncio.create_task(self._do(number, levels)))
+            while running:
+                yield (done := done + await running.popleft())
+        finally:
+            await asyncio.gather(*running, return_exceptions=True)
+
+    async def _do(self, number: int, levels: Sequence[Level]) -> int:
+        survey = await self._survey(number, levels)
+        if self.options.dry_run:
+            self._preview(levels, survey)
+        else:
+            await self._apply(number, levels, survey)
+        return len(levels)
+
+    async def _survey(self, number: int, levels: Sequence[Level]) -> Survey:
         return await imports.survey(
             self.store.ledger,
             self.store.id,
@@ -45,7 +69,7 @@ class Chunks:
             self.options.as_of if self.options.dry_run else None,
         )
 
-    async def apply(self, number: int, levels: Sequence[Level], survey: Survey) -> None:
+    async def _apply(self, number: int, levels: Sequence[Level], survey: Survey) -> None:
         if survey.result:
             self._note(levels, survey.result)
         elif lines := [line for _, _, line in self._lines(levels, survey)]:
@@ -58,11 +82,11 @@ class Chunks:
                 if refusal.code != "id_reused":
                     raise
                 # Another request for this import got there first, and saw other levels.
-                result = (await self.survey(number, [])).result
+                result = (await self._survey(number, [])).result
             assert result
             self._note(levels, result)
 
-    def preview(self, levels: Sequence[Level], survey: Survey) -> None:
+    def _preview(self, levels: Sequence[Level], survey: Survey) -> None:
         """Foretells lua/count.lua. It decides nothing, and a test holds the two together."""
         result = CountResult(0, [])
         for level, standing, line in self._lines(levels, survey):

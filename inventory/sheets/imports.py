@@ -4,7 +4,8 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Callable
-from itertools import count
+from contextlib import aclosing
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -24,9 +25,9 @@ from inventory.sheets.chunks import Chunks
 from inventory.sheets.plan import Findings, Setting
 from inventory.sheets.reader import Plan, checked
 
-CHUNK_LEVELS = 400
-"""One script call, during which Redis serves nobody else."""
-CHUNK_RECORD_LEVELS = 4_000
+CHUNK_LEVELS = 300
+"""Two chunks may share a script call, during which Redis serves nobody else."""
+CHUNK_RECORD_LEVELS = 3_000
 """A script reads and writes all of a SKU's levels, so more locations make for smaller chunks."""
 PROGRESS_SECONDS = 0.25
 """Each note of progress is a commit."""
@@ -119,22 +120,17 @@ async def _work_through(
 ) -> None:
     findings, store, options = plan.findings, chunks.store, chunks.options
     size = min(CHUNK_LEVELS, CHUNK_RECORD_LEVELS // (locations + len(findings.new_locations)))
-    noted_at = time.monotonic()
-    for number in count():
-        levels = plan.take(size)
-        done = findings.rows * number * size // findings.levels if levels else findings.rows
-        if progress:
-            progress(done, findings.rows)
-        if not levels:
-            return
-        survey = await chunks.survey(number, levels)
-        if options.dry_run:
-            chunks.preview(levels, survey)
-            continue
-        if time.monotonic() - noted_at > PROGRESS_SECONDS:
-            await imports.note_progress(store.ledger, store.id, options.id, done)
-            noted_at = time.monotonic()
-        await chunks.apply(number, levels, survey)
+    tell, noted_at = progress or (lambda *_: None), time.monotonic()
+    tell(0, findings.rows)
+    async with aclosing(chunks.work(iter(partial(plan.take, size), []))) as levels_done:
+        async for levels in levels_done:
+            done = findings.rows * levels // findings.levels
+            if not options.dry_run and time.monotonic() - noted_at > PROGRESS_SECONDS:
+                await imports.note_progress(store.ledger, store.id, options.id, done)
+                noted_at = time.monotonic()
+            tell(done, findings.rows)
+    if not findings.levels:
+        tell(findings.rows, findings.rows)
 
 
 def _report(

@@ -55,8 +55,9 @@ class Quantities:
         if doubtful := _doubtful(text):
             mark = doubtful[1]
             return Decimal(sign + text.replace(mark, "." if self._is_point(mark, text) else ""))
-        # With fewer digits than it has places, it may have been rounded.
-        if (scientific := _scientific(text)) and int(scientific[2]) <= len(scientific[1]):
+        if scientific := _scientific(text):
+            if int(scientific[2]) > len(scientific[1]):
+                raise BadCell(f"{shown(cell)} may have been rounded. Write all its digits.")
             return Decimal(sign + text.replace(",", "."))
         number = _number(text) if 0 < len(text) < _DIGITS else None
         if not number:

@@ -17,6 +17,10 @@ from inventory.sheets.columns import likeness
 
 HEADER_ROWS = 50
 """How far down the header may be, below titles and notes."""
+CSV_ROWS = 3 * FILE_ROWS
+"""Empty ones included. Some programs write one after every row."""
+COLUMNS = 16_384
+"""As in a workbook."""
 CELL_CHARACTERS = 4 * 1024 * 1024
 """Product exports hold whole descriptions, some with pictures inside."""
 UNPACKED_BYTES = 600 * 1024 * 1024
@@ -66,7 +70,8 @@ def _no_header() -> BadFile:
 
 def _csv_table(file: IO[bytes]) -> Table:
     csv.field_size_limit(CELL_CHARACTERS)
-    line_ends = sum(block.count(b"\n") for block in iter(partial(file.read, _BLOCK_BYTES), b""))
+    blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
+    line_ends = sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
     read = partial(_csv_rows, io.TextIOWrapper(file, encoding="utf-8-sig", newline=""))
     headers = {
         separator: header
@@ -92,6 +97,10 @@ def _csv_rows(text: IO[str], separator: str, *, strict: bool = True) -> Iterator
             text.seek(0)
         rows = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
         for number, cells in enumerate(rows, 1):
+            if number > CSV_ROWS:
+                raise too_many_rows()
+            if len(cells) > COLUMNS:
+                raise BadFile(f"Row {number} has over {COLUMNS:,} cells.", too_large=True)
             yield number, cells
     except UnicodeDecodeError:
         raise BadFile("The file is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None

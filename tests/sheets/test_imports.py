@@ -80,7 +80,7 @@ async def test_the_same_import_again_changes_nothing_and_another_is_refused(shop
 async def test_an_import_resumes_and_keeps_what_was_sold_meanwhile(shop, tmp_path, small_chunks):
     await shop.restock({"A": 10, "D": 10, "E": 10})
     content = "sku,qty\n" + "".join(f"{sku},20\n" for sku in "ABCDE")
-    await cut_off(shop, tmp_path / "file", content, after_rows=4, id="1")
+    await cut_off(shop, tmp_path / "file", content, after_rows=2, id="1")
     progress = ok(await shop.http.get("/v1/imports/1"))
     assert (progress["state"], progress["done_rows"], progress["total_rows"]) == ("applying", 2, 5)
     await ship(shop, {"A": 1, "E": 1})

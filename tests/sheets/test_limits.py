@@ -43,6 +43,11 @@ async def test_too_many_rows_are_refused(shop):
     assert "1,000,000 rows" in await too_large(shop, with_rows([row * (FILE_ROWS + 1)]))
 
 
+async def test_empty_rows_and_cells_are_not_read_without_end(shop):
+    assert "rows" in await too_large(shop, "sku,qty" + "\n" * 4 * FILE_ROWS)
+    assert "cells" in await too_large(shop, "sku,qty" + "," * 20_000)
+
+
 async def test_a_workbook_cannot_expand_without_bound(shop):
     spaces = [b" " * 2**20] * (UNPACKED_BYTES // 2**20)
     assert "unpacks" in await too_large(shop, with_rows(spaces))

@@ -95,11 +95,9 @@ def test_a_quantity_may_be_spelled_in_any_plain_way(written, quantity):
     [
         ("10.55", "whole"),
         ("0,5", "whole"),
+        ("1.23E+03", "rounded"),
         *[(text, "ambiguous") for text in ("1.200", "1,200", "3.000")],
-        *[
-            (text, "not a quantity")
-            for text in ("ten", "1.23E+03", "NaN", "1_0", "1,2,3", "-", "²")
-        ],
+        *[(text, "not a quantity") for text in ("ten", "1e3", "NaN", "1_0", "1,2,3", "-", "²")],
         ("1000000000001", "more than a level holds"),
         ("9" * 5000, "not a quantity"),
     ],
