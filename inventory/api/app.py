@@ -18,6 +18,7 @@ from inventory.api import (
     health,
     metrics,
     openapi,
+    reference,
     setup,
     stock,
     webhooks,
@@ -39,7 +40,7 @@ Lifespan = Callable[[], AbstractAsyncContextManager[None]]
 
 def create_app(service: Service, lifespan: Lifespan | None = None) -> ASGIApp:
     exchange = Exchange(service)
-    routes = [*ROUTES, openapi.route_for(ROUTES)]
+    routes = [*ROUTES, openapi.route_for(ROUTES), reference.docs]
     litestar = Litestar(
         [_handler(exchange, route) for route in routes],
         exception_handlers={HTTPException: partial(_no_route, exchange)},

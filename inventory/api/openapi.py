@@ -4,115 +4,173 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Any, get_args, get_origin
+from typing import get_args, get_origin
 
 import msgspec
 
+from inventory.api import examples
 from inventory.api.route import Reply, Route, route
+from inventory.api.schemas import PROBLEM, Json, Schemas, described
 from inventory.contract import events, requests
-from inventory.contract.answers import Problem
 from inventory.contract.fields import Id
 from inventory.contract.refusals import KINDS
 from inventory.contract.roles import READ
 from inventory.core.keyring import Caller
 
-Json = dict[str, Any]
+_INTRODUCTION = """\
+Stock reservations for online shops. Send a key as `Authorization: Bearer KEY`. A key belongs to \
+one store and has one role.
 
-_REF = "#/components/schemas/{name}"
-# A batch's orders are decoded one by one, so that each stands alone. Events are encoded once.
-_DESCRIBED_AS: dict[object, object] = {
-    requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve],
-    events.Feed[msgspec.Raw]: events.Feed[events.Message],
+A request that creates something carries your own id. The first gives 201, the same request again \
+gives 200 and changes nothing, and the same id with other content gives `id_reused`. So after a \
+503 or a lost connection, send the same request again.
+
+Ids and SKUs are exact and case-sensitive. Percent-encode them in a path. Lists take `limit`, and \
+the last page's `next` as `after`. Unknown fields are refused. Errors are RFC 9457 problem \
+documents, with a `code` for programs and a `detail` for people."""
+
+_RETRY_AFTER = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
+_ATTEMPTS_LEFT = {
+    "X-RateLimit-Remaining": {
+        "description": "Attempts that the customer has left, if the order names one.",
+        "schema": {"type": "integer"},
+    }
 }
+_REFUSAL_HEADERS = {429: _RETRY_AFTER | _ATTEMPTS_LEFT, 503: _RETRY_AFTER}
+_EVENT_STREAM = "text/event-stream"
 
 
 def route_for(routes: Sequence[Route]) -> Route:
-    described = cache(lambda: document(routes))
+    whole = cache(lambda: document([*routes, openapi]))
 
     @route("GET /openapi.json", READ)
     async def openapi(caller: Caller) -> Json:
-        return described()
+        """This document."""
+        return whole()
 
     return openapi
 
 
 def document(routes: Sequence[Route]) -> Json:
-    components: Json = {}
+    schemas = Schemas()
     paths: Json = {}
     for each in routes:
-        paths.setdefault(each.path, {})[each.method.lower()] = _operation(each, components)
+        paths.setdefault(each.path, {})[each.method.lower()] = _operation(each, schemas)
     return {
         "openapi": "3.1.0",
-        "info": {"title": "inventory", "version": version("inventory")},
+        "info": {
+            "title": "inventory",
+            "version": version("inventory"),
+            "description": _INTRODUCTION,
+        },
+        "tags": [{"name": name} for name in dict.fromkeys(map(_tag, routes))],
         "paths": paths,
         "components": {
-            "schemas": components,
+            "schemas": schemas.components(),
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         },
     }
 
 
-def _operation(each: Route, components: Json) -> Json:
+def _tag(each: Route) -> str:
+    return each.handler.__module__.rpartition(".")[2]
+
+
+def _operation(each: Route, schemas: Schemas) -> Json:
+    summary, _, more = (each.handler.__doc__ or "").partition("\n\n")
+    who = f"Roles: {', '.join(sorted(each.roles))}." if each.roles else "Needs no key."
     operation: Json = {
         "operationId": each.handler.__name__,
-        "tags": [each.handler.__module__.rpartition(".")[2]],
-        "summary": each.handler.__doc__,
-        "parameters": _parameters(each, components),
-        "responses": {**_answers(each, components), **_refusals(each, components)},
+        "tags": [_tag(each)],
+        "summary": summary,
+        "description": " ".join([*more.split(), who]),
+        "security": [{"key": []}] if each.roles else [],
+        "parameters": _parameters(each, schemas),
+        "responses": {**_answers(each, schemas), **_refusals(each)},
     }
-    if each.roles:
-        operation["description"] = f"Roles: {', '.join(sorted(each.roles))}."
-        operation["security"] = [{"key": []}]
-    if body := each.types.get("body"):
+    if body := described(each.types.get("body")):
         operation["requestBody"] = {
             "required": any(field.required for field in msgspec.structs.fields(body)),
-            "content": {"application/json": _schema(_DESCRIBED_AS.get(body, body), components)},
+            "content": _json(schemas.of(body), examples.REQUESTS[body]),
         }
+    elif each.upload:
+        files = {media_type: _file(media_type) for media_type in each.upload}
+        operation["requestBody"] = {"required": True, "content": files}
     return operation
 
 
-def _parameters(each: Route, components: Json) -> list[Json]:
-    in_path = [
-        {"name": name, "in": "path", "required": True, **_schema(Id, components)}
+def _parameters(each: Route, schemas: Schemas) -> list[Json]:
+    found: list[Json] = [
+        {"name": name, "in": "path", "required": True, "schema": schemas.of(Id)}
         for name in re.findall(r"{(\w+)}", each.path)
     ]
-    elsewhere = [
+    found += [
         {"name": field.encode_name, "in": place, "required": field.required}
-        | _schema(field.type, components)
+        | {"schema": schemas.of_parameter(field)}
         for parameter, place in (("query", "query"), ("headers", "header"))
         for field in msgspec.structs.fields(each.types.get(parameter, requests.Request))
     ]
-    return in_path + elsewhere
+    for parameter in found:
+        if example := examples.PARAMETERS.get(parameter["name"]):
+            parameter["example"] = example
+    return found
 
 
-def _answers(each: Route, components: Json) -> Json:
+def _answers(each: Route, schemas: Schemas) -> Json:
     if each.media_type:
-        return {"200": {"description": "A stream.", "content": {each.media_type: {}}}}
+        return {"200": _stream(each.media_type.partition(";")[0], schemas)}
     answer, meanings = each.types["return"], {"200": "Done."}
     if get_origin(answer) is Reply:
         [answer] = get_args(answer)
         meanings = {"200": "A repeat, which changed nothing.", "201": "Created."}
-    content = {"application/json": _schema(_DESCRIBED_AS.get(answer, answer), components)}
-    return {status: {"description": text, "content": content} for status, text in meanings.items()}
-
-
-def _refusals(each: Route, components: Json) -> Json:
-    codes = [*each.refuses, "unavailable"]
-    if each.roles:
-        codes += ["invalid_request", "unauthorized", "forbidden"]
-    if each.decoder:
-        codes.append("too_large")
-    meanings: dict[int, list[str]] = {}
-    for code in codes:
-        meanings.setdefault(KINDS[code].status, []).append(f"- `{code}`: {KINDS[code].meaning}.")
-    content = {"application/problem+json": _schema(Problem, components)}
+    content = _json(schemas.of(answer), examples.answer(each.handler.__name__, described(answer)))
+    headers = _ATTEMPTS_LEFT if "rate_limited" in each.refuses else {}
     return {
-        str(status): {"description": "\n".join(lines), "content": content}
-        for status, lines in sorted(meanings.items())
+        status: {"description": meaning, "headers": headers, "content": content}
+        for status, meaning in meanings.items()
     }
 
 
-def _schema(kind: object, components: Json) -> Json:
-    [schema], used = msgspec.json.schema_components([kind], ref_template=_REF)
-    components.update(used)
-    return {"schema": schema}
+def _stream(media_type: str, schemas: Schemas) -> Json:
+    if media_type != _EVENT_STREAM:
+        return {"description": "Done.", "content": {media_type: _file(media_type)}}
+    event = msgspec.to_builtins(examples.answer("", events.Message))
+    frame = "id: {id}\nevent: {type}\ndata: {0}\n\n"
+    media = {
+        "schema": {"type": "string"},
+        "x-data-schema": schemas.of(events.Message),
+        "example": frame.format(msgspec.json.encode(event).decode(), **event),
+    }
+    meaning = "An endless stream. Each `data` is a `Message`. An `id` alone is a heartbeat."
+    return {"description": meaning, "content": {media_type: media}}
+
+
+def _refusals(each: Route) -> Json:
+    codes = [*each.refuses, "internal_error", "unavailable"]
+    if each.roles:
+        codes += ["invalid_request", "unauthorized", "forbidden"]
+    if each.decoder or each.upload:
+        codes.append("too_large")
+    by_status: dict[int, list[str]] = {}
+    for code in dict.fromkeys(codes):
+        by_status.setdefault(KINDS[code].status, []).append(code)
+    return {str(status): _refusal(status, by_status[status]) for status in sorted(by_status)}
+
+
+def _refusal(status: int, codes: list[str]) -> Json:
+    shown = {code: {"value": examples.refusal(code).problem()} for code in codes}
+    return {
+        "description": "\n".join(f"- `{code}`: {KINDS[code].meaning}." for code in codes),
+        "headers": _REFUSAL_HEADERS.get(status, {}),
+        "content": {"application/problem+json": {"schema": PROBLEM, "examples": shown}},
+    }
+
+
+def _json(schema: Json, example: object) -> Json:
+    return {"application/json": {"schema": schema, "example": example}}
+
+
+def _file(media_type: str) -> Json:
+    if media_type.startswith("text/"):
+        return {"schema": {"type": "string"}, "example": examples.TEXTS[media_type]}
+    return {"schema": {"type": "string", "format": "binary"}}

@@ -1,0 +1,162 @@
+"""An example of each request, answer and refusal, for the OpenAPI document."""
+
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from inventory.contract import answers, events, imports, requests, webhooks
+from inventory.contract.answers import Page
+from inventory.contract.refusals import Refusal, invalid
+
+_AT, _LATER = "2027-01-02T10:00:00.000Z", "2027-01-02T10:15:00.000Z"
+_SKU, _ORDER_ID, _TOKEN = "TEE-M", "1001", "packing-bench-7f3a9c"
+_LINES = [{"sku": _SKU, "quantity": 2}]
+_ORDER = {"order_id": _ORDER_ID, "lines": _LINES, "ttl_seconds": 900, "customer_id": "c-42"}
+_HOOK = {"id": "erp", "url": "https://erp.example.com/stock", "types": ["stock.low"]}
+
+PARAMETERS = {
+    "order_id": _ORDER_ID,
+    "sku": _SKU,
+    "code": "north",
+    "id": "erp",
+    "delivery_id": "1",
+    "types": "stock.low,stock.out",
+    "q": "tee",
+}
+TEXTS = {
+    imports.CSV: "sku,on_hand\r\nTEE-M,12\r\n",
+    "text/plain": "# TYPE inventory_webhooks_waiting gauge\ninventory_webhooks_waiting 0.0\n",
+}
+
+REQUESTS: dict[object, dict[str, Any]] = {
+    requests.Reserve: _ORDER,
+    requests.ReserveBatch[requests.Reserve]: {"reservations": [_ORDER]},
+    requests.Confirm: {"expected_version": 1},
+    requests.Extend: {"ttl_seconds": 1800},
+    requests.Amend: {"lines": [{"sku": _SKU, "quantity": 3}], "expected_version": 1},
+    requests.Release: {"if_state": "held"},
+    requests.Lock: {"token": _TOKEN, "ttl_seconds": 30},
+    requests.ExtendLock: {"token": _TOKEN, "ttl_seconds": 60},
+    requests.ReleaseLock: {"token": _TOKEN},
+    requests.Fulfil: {"id": "parcel-1", "lines": _LINES, "lock_token": _TOKEN},
+    requests.Return: {"id": "return-1", "lines": _LINES, "restock": True},
+    requests.AskAvailability: {"skus": [_SKU, "TEE-XXL"]},
+    requests.Restock: {"id": "delivery-1", "lines": _LINES, "reason": "Purchase order 88"},
+    requests.Adjust: {"id": "torn-1", "lines": [{"sku": _SKU, "delta": -1}], "reason": "Torn"},
+    requests.Count: {
+        "id": "stocktake-1",
+        "lines": [{"sku": _SKU, "on_hand": 10, "expected_on_hand": 12}],
+    },
+    requests.Transfer: {"id": "van-1", "from": "north", "to": "default", "lines": _LINES},
+    requests.SetPolicy: {"low_stock_threshold": 10, "max_per_customer": None},
+    requests.SetLocation: {"priority": 1, "name": "North warehouse"},
+    requests.SetStore: {"rate_limit": 100, "rate_window_seconds": 60},
+    webhooks.CreateWebhook: _HOOK,
+}
+
+_line = answers.ReservationLine(_SKU, 2, allocations=(answers.Allocation("default", 2),))
+_held = answers.Reservation(_ORDER_ID, "held", 1, "c-42", _AT, _LATER, [_line])
+_gone = replace(_line, allocations=())
+_grown = replace(_line, quantity=3, allocations=(answers.Allocation("default", 3),))
+_paid = replace(_held, state="confirmed", version=2, expires_at=None)
+_shipped = replace(_paid, state="fulfilled", version=3, lines=[replace(_gone, fulfilled=2)])
+_stock = answers.Stock(
+    sku=_SKU,
+    on_hand=10,
+    reserved=2,
+    available=8,
+    backordered=0,
+    low_stock_threshold=10,
+    safety_stock=0,
+    backorder_limit=0,
+    max_per_customer=None,
+    components=[],
+    tracked=True,
+    active=True,
+    locations=[answers.Level("default", 10, 2)],
+)
+_location = answers.Location("north", 1, True, False, "North warehouse")
+_movement = answers.Movement(
+    "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None
+)
+_event = events.Message("7", "stock.low", "default", _AT, sku=_SKU, stock=8, threshold=10)
+_webhook = webhooks.Webhook("erp", str(_HOOK["url"]), ["stock.low"], _AT, None, None)
+_delivery = webhooks.Delivery(
+    "1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None
+)
+_report = imports.ImportReport("erp", False, 1, 1, [], [], [], 0, 0, 0, [], [])
+
+_ANSWERS: dict[object, object] = {
+    answers.Reservation: _held,
+    answers.BatchResults: answers.BatchResults([answers.BatchResult(201, _held)]),
+    answers.Lease: answers.Lease(1, _LATER),
+    answers.LockReleased: answers.LockReleased(True),
+    answers.Stock: _stock,
+    answers.StockChange: answers.StockChange("delivery-1", [_stock]),
+    answers.Counted: answers.Counted("stocktake-1", [_stock], []),
+    answers.Availability: answers.Availability([answers.Available(_SKU, 8)], ["TEE-XXL"]),
+    answers.Location: _location,
+    answers.StoreSettings: answers.StoreSettings(60, 100),
+    answers.Health: answers.Health(),
+    Page[answers.Reservation]: Page([_held], None),
+    Page[answers.Stock]: Page([_stock], None),
+    Page[answers.Movement]: Page([_movement], None),
+    Page[answers.Location]: Page([_location], None),
+    Page[webhooks.Webhook]: Page([_webhook], None),
+    Page[webhooks.Delivery]: Page([_delivery], None),
+    events.Message: _event,
+    events.Feed[events.Message]: events.Feed([_event], "7", False),
+    webhooks.Webhook: _webhook,
+    webhooks.WebhookWithSecret: webhooks.WebhookWithSecret(**asdict(_webhook), secret="whsec_..."),
+    webhooks.WebhookDeleted: webhooks.WebhookDeleted(),
+    webhooks.Delivery: _delivery,
+    imports.ImportReport: _report,
+    imports.ImportProgress: imports.ImportProgress("erp", "finished", 1, 1, _report),
+}
+_ANSWERS_BY_OPERATION: dict[str, object] = {
+    "confirm": _paid,
+    "extend": replace(_held, version=2, expires_at="2027-01-02T10:30:00.000Z"),
+    "amend": replace(_held, version=2, lines=[_grown]),
+    "release": replace(_paid, state="released", lines=[_gone]),
+    "fulfil": _shipped,
+    "take_back": replace(_shipped, version=4, lines=[replace(_gone, fulfilled=2, returned=2)]),
+    "adjust": answers.StockChange("torn-1", [_stock]),
+    "transfer": answers.StockChange("van-1", [_stock]),
+    "openapi": {"openapi": "3.1.0", "paths": {}},
+}
+
+_asked = {"sku": _SKU, "requested": 2}
+_REFUSED_WITH: dict[str, dict[str, Any]] = {
+    "cursor_expired": {"oldest": "5000"},
+    "too_many_webhooks": {"limit": 100},
+    "id_reused": {"id": _ORDER_ID},
+    "unknown_sku": {"skus": ["TEE-XXL"]},
+    "unknown_location": {"locations": ["south"]},
+    "insufficient_stock": {"shortages": [_asked | {"available": 1}]},
+    "insufficient_on_hand": {"shortages": [_asked | {"available": 1, "location": "default"}]},
+    "already_confirmed": {"state": "confirmed"},
+    "wrong_state": {"state": "expired"},
+    "version_conflict": {"version": 2},
+    "not_confirmed": {"state": "held"},
+    "exceeds_reserved": {"lines": [_asked | {"remaining": 1}]},
+    "exceeds_fulfilled": {"lines": [_asked | {"remaining": 1}]},
+    "below_fulfilled": {"lines": [_asked | {"fulfilled": 3}]},
+    "not_for_sale": {"skus": [_SKU]},
+    "not_stocked": {"skus": ["GIFT-SET"]},
+    "purchase_limit": {"limits": [_asked | {"remaining": 1, "limit": 4}]},
+    "count_conflict": {"conflicts": [{"sku": _SKU, "location": "default", "on_hand": 11}]},
+    "rate_limited": {"retry_after": 12, "attempts_left": 0},
+}
+
+
+def answer(operation_id: str, kind: object) -> object:
+    return _ANSWERS_BY_OPERATION.get(operation_id) or _ANSWERS[kind]
+
+
+def refusal(code: str) -> Refusal:
+    if code == "invalid_request":
+        return invalid("colour", "not a known field")
+    if code == "invalid_file":
+        errors = [{"row": 2, "message": "The quantity 10.55 is not a whole number."}]
+        return Refusal(code, errors=errors, error_count=1)
+    return Refusal(code, **_REFUSED_WITH.get(code, {}))

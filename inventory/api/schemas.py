@@ -1,0 +1,74 @@
+"""JSON schemas for the OpenAPI document, made from the types that decode and encode."""
+
+from functools import reduce
+from operator import or_
+from types import NoneType
+from typing import Any, get_args
+
+import msgspec
+
+from inventory.contract import events, requests
+from inventory.contract.problems import ProblemDetails
+from inventory.contract.refusals import KINDS
+
+Json = dict[str, Any]
+
+_REF = "#/components/schemas/{name}"
+PROBLEM = {"$ref": _REF.format(name="Problem")}
+
+# A batch's orders are decoded one by one, so that each stands alone. Events are encoded once.
+_DESCRIBED_AS: dict[object, object] = {
+    requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve],
+    events.Feed[msgspec.Raw]: events.Feed[events.Message],
+}
+
+
+def described(kind: object) -> Any:
+    return _DESCRIBED_AS.get(kind, kind)
+
+
+class Schemas:
+    """Schemas are made together, at the end, so that two types of one name stay apart."""
+
+    def __init__(self) -> None:
+        self._wanted: list[tuple[object, Json]] = []
+
+    def of(self, kind: object) -> Json:
+        """Empty until `components` is called."""
+        schema: Json = {}
+        self._wanted.append((described(kind), schema))
+        return schema
+
+    def of_parameter(self, field: msgspec.structs.FieldInfo) -> Json:
+        """A parameter is left out, never null."""
+        kinds = get_args(field.type) if field.default is None else [field.type]
+        schema = self.of(reduce(or_, [kind for kind in kinds if kind is not NoneType]))
+        if not field.required and field.default is not None:
+            schema["default"] = field.default
+        return schema
+
+    def components(self) -> Json:
+        kinds = [kind for kind, _ in self._wanted]
+        made, named = msgspec.json.schema_components([*kinds, ProblemDetails], ref_template=_REF)
+        for (_, schema), filling in zip(self._wanted, made, strict=False):
+            schema.update(filling)
+        named["Problem"] = _problem(named.pop(ProblemDetails.__name__))
+        for schema in named.values():
+            if schema.get("additionalProperties") is not False:  # Only requests are closed.
+                _as_answer(schema)
+        return named
+
+
+def _problem(schema: Json) -> Json:
+    for field in schema["properties"].values():
+        field.pop("default", None)
+    schema["properties"]["code"]["enum"] = list(KINDS)
+    return schema | {"title": "Problem"}
+
+
+def _as_answer(schema: Json) -> None:
+    """The service writes out a field that has a default, so readers can count on it."""
+    for name, field in schema.get("properties", {}).items():
+        if "default" in field:
+            del field["default"]
+            schema["required"].append(name)

@@ -1,0 +1,116 @@
+import re
+from typing import get_args, get_origin
+
+import jsonschema_rs
+import msgspec
+import pytest
+import schemathesis
+
+from inventory.api.app import ROUTES
+from inventory.api.route import Reply
+from inventory.api.schemas import described
+from inventory.contract.events import Message
+from inventory.contract.problems import ProblemDetails
+from inventory.contract.refusals import KINDS
+from tests.support.shop import ok, refusal
+
+
+@pytest.fixture
+async def document(shop):
+    return ok(await shop.http.get("/openapi.json"))
+
+
+def operation_of(document, route):
+    return document["paths"][route.path][route.method.lower()]
+
+
+def media(document):
+    for methods in document["paths"].values():
+        for operation in methods.values():
+            for part in operation.get("requestBody", {}), *operation["responses"].values():
+                yield from part.get("content", {}).items()
+
+
+def check(document, schema, value):
+    whole = schema | {"components": document["components"]}
+    jsonschema_rs.validate(whole, value, validate_formats=True)
+
+
+def test_it_is_valid_openapi(document):
+    schemathesis.openapi.from_dict(document).validate()
+    named = re.findall(r"#/components/schemas/(\w+)", str(document))
+    assert set(named) == set(document["components"]["schemas"])
+
+
+def test_everything_but_a_workbook_has_an_example_that_fits_its_schema(document):
+    for media_type, content in media(document):
+        if "spreadsheetml" not in media_type:
+            for each in content.get("examples", {"": {"value": content.get("example")}}).values():
+                check(document, content["schema"], each["value"])
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.handler.__name__)
+def test_examples_decode_as_their_types(document, route):
+    operation = operation_of(document, route)
+    if "body" in route.types:
+        example = operation["requestBody"]["content"]["application/json"]["example"]
+        msgspec.convert(example, described(route.types["body"]))
+    if route.upload:
+        assert tuple(operation["requestBody"]["content"]) == route.upload
+    for parameter in operation["parameters"]:
+        if parameter["required"]:
+            check(document, parameter["schema"], parameter["example"])
+    if not route.media_type:
+        kind = route.types["return"]
+        kind = get_args(kind)[0] if get_origin(kind) is Reply else kind
+        example = operation["responses"]["200"]["content"]["application/json"]["example"]
+        decoded = msgspec.convert(example, described(kind))
+        assert msgspec.json.decode(msgspec.json.encode(decoded)) == example
+
+
+def test_the_streams_example_holds_a_message(document):
+    content = dict(media(document))["text/event-stream"]
+    data = re.search("^data: (.*)$", content["example"], re.MULTILINE)[1]
+    assert msgspec.json.decode(data, type=Message).type == "stock.low"
+
+
+def test_every_refusal_that_a_route_gives_is_shown_with_fields_that_the_client_keeps(document):
+    shown = {
+        code: example["value"]
+        for _, content in media(document)
+        for code, example in content.get("examples", {}).items()
+    }
+    assert set(KINDS) - set(shown) == {"method_not_allowed"}
+    for code, problem in shown.items():
+        kept = msgspec.json.decode(msgspec.json.encode(msgspec.convert(problem, ProblemDetails)))
+        assert (kept, kept["code"]) == (problem, code)
+
+
+async def test_real_answers_to_the_example_requests_are_as_described(shop, document):
+    await shop.restock({"TEE-M": 12})
+    statuses = set()
+    for route in ROUTES:
+        operation = operation_of(document, route)
+        if route.media_type or route.handler.__name__ == "create_webhook":
+            continue  # One never ends, and the other would look up the example's host.
+        given = [each for each in operation["parameters"] if each["required"]]
+        path = route.path.format_map({each["name"]: each["example"] for each in given})
+        query = {each["name"]: each["example"] for each in given if each["in"] == "query"}
+        content = next(iter(operation.get("requestBody", {}).get("content", {}).values()), {})
+        body = {"content" if route.upload else "json": content.get("example")}
+        response = await shop.http.request(route.method, path, params=query, **body)
+        told = operation["responses"][str(response.status_code)]["content"]
+        told = told[response.headers["content-type"]]
+        check(document, told["schema"], response.json())
+        assert response.is_success or response.json()["code"] in told["examples"]
+        statuses.add(response.status_code)
+    assert statuses == {200, 201, 404, 409}
+
+
+async def test_the_page_is_open_and_holds_no_data_and_the_document_is_not(shop):
+    del shop.http.headers["Authorization"]
+    assert refusal(await shop.http.get("/openapi.json")) == (401, "unauthorized")
+    page = await shop.http.get("/docs")
+    assert page.headers["content-security-policy"].startswith("default-src 'none'")
+    assert "API key" in page.text
+    assert not re.search("/v1/|https?:", page.text)
