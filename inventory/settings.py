@@ -8,6 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
 
+DEFAULT_URL = "http://127.0.0.1:8000"
 LOG_LEVELS = ("debug", "info", "warning", "error")
 _MOST_DAYS = 36_500
 _METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
@@ -40,10 +41,23 @@ class Settings:
     tracing: bool
 
 
+@dataclass(frozen=True)
+class ServiceAccess:
+    """How the commands that call the API reach it."""
+
+    url: str = field(repr=False)
+    key: str = field(repr=False)
+
+
+def load_service() -> ServiceAccess:
+    key = _key("API_KEY") or _key("ADMIN_KEY")
+    if not key:
+        raise SetupError("INVENTORY_API_KEY is not set. `inventory keys create` makes a key.")
+    return ServiceAccess(_get("URL") or DEFAULT_URL, key)
+
+
 def load() -> Settings:
-    admin_key = _get("ADMIN_KEY")
-    if admin_key and not re.fullmatch(r"[!-~]+", admin_key):
-        raise SetupError("INVENTORY_ADMIN_KEY must be printable ASCII, with no spaces.")
+    admin_key = _key("ADMIN_KEY")
     log_level = (_get("LOG_LEVEL") or "info").lower()
     if log_level not in LOG_LEVELS:
         raise SetupError(f"INVENTORY_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}.")
@@ -74,6 +88,13 @@ def share_metrics(folder: str) -> None:
 
 def _get(name: str) -> str | None:
     return os.environ.get(f"INVENTORY_{name}") or None
+
+
+def _key(name: str) -> str | None:
+    key = _get(name)
+    if key and not re.fullmatch(r"[!-~]+", key):
+        raise SetupError(f"INVENTORY_{name} must be printable ASCII, with no spaces.")
+    return key
 
 
 def _folder(name: str, default: Path) -> Path:

@@ -7,9 +7,12 @@ import click
 from inventory.cli.alerts import alerts
 from inventory.cli.backup import backup, restore
 from inventory.cli.doctor import doctor
+from inventory.cli.files import export, import_
 from inventory.cli.ledger import keys, migrate, stores, verify
 from inventory.cli.replay import demo, replay
+from inventory.cli.reservations import reservations
 from inventory.cli.serve import serve
+from inventory.cli.stock import restock, stock
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.settings import SetupError
 
@@ -29,7 +32,24 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[serve, migrate, verify, doctor, alerts, stores, keys, backup, restore, replay, demo],
+    commands=[
+        serve,
+        migrate,
+        verify,
+        doctor,
+        alerts,
+        stores,
+        keys,
+        backup,
+        restore,
+        replay,
+        demo,
+        stock,
+        restock,
+        reservations,
+        import_,
+        export,
+    ],
 )
 @click.version_option(package_name="inventory")
 def main() -> None:
@@ -37,4 +57,7 @@ def main() -> None:
 
     INVENTORY_REDIS_URL and INVENTORY_DATABASE_URL name the servers. With neither, embedded ones
     run, and keep their data in INVENTORY_DATA_DIR.
+
+    stock, restock, reservations, import and export call the running service instead, at
+    INVENTORY_URL and with INVENTORY_API_KEY.
     """

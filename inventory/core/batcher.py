@@ -35,9 +35,15 @@ class Batcher:
 
     def submit(self, commands: Sequence[Command]) -> asyncio.Future[list[Result]]:
         """The commands stay together, and those of one kind are decided in order."""
-        lines = sum(command.lines for command in commands)
-        self.require_room(len(commands), lines)
         deadline = self._loop.time() + limits.DEADLINE_SECONDS
+        lines = sum(command.lines for command in commands)
+        if (
+            self._waiting + len(commands) > limits.WAITING_COMMANDS
+            or self._waiting_lines + lines > _WAITING_LINES
+            # Work that joined a queue this slow would be cut off halfway, and wasted.
+            or (self._queue and deadline - self._queue[0].deadline > limits.DEADLINE_SECONDS / 2)
+        ):
+            raise Unavailable("The store is overloaded")
         job = _Job(commands, lines, deadline, self._loop.create_future())
         self._queue.append(job)
         self._waiting += len(commands)
@@ -45,18 +51,6 @@ class Batcher:
         if len(self._runners) < limits.OVERLAPPING_BATCHES:
             self._runners.add(self._loop.create_task(self._run()))
         return job.answer
-
-    def require_room(self, commands: int, lines: int) -> None:
-        if (
-            self._waiting + commands > limits.WAITING_COMMANDS
-            or self._waiting_lines + lines > _WAITING_LINES
-            # Work that joined a queue this slow would be cut off halfway, and wasted.
-            or (
-                self._queue
-                and self._queue[0].deadline - self._loop.time() < limits.DEADLINE_SECONDS / 2
-            )
-        ):
-            raise Unavailable("The store is overloaded")
 
     async def drain(self) -> None:
         await asyncio.gather(*self._runners)
