@@ -32,6 +32,7 @@ PAGES = {
     "Reservations, a busy SKU's": f"/reservations?sku={BUSY}",
     "Reservations, a quiet SKU's": f"/reservations?sku={QUIET}",
     "A reservation": "/reservation?order_id=order-500",
+    "Import": "/import",
     "Locations": "/locations",
     "Webhooks": "/webhooks",
 }

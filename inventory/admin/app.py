@@ -13,6 +13,7 @@ from litestar.types import ASGIApp, Message, Receive, Scope, Send
 from inventory.admin import forms
 from inventory.admin.cookies import AnyRequest
 from inventory.admin.pages import (
+    imports,
     locations,
     overview,
     reservations,
@@ -30,7 +31,7 @@ log = structlog.get_logger()
 
 PAGES = [
     each.route
-    for module in (overview, stock, sku, reservations, locations, webhooks)
+    for module in (overview, stock, sku, reservations, imports, locations, webhooks)
     for each in vars(module).values()
     if isinstance(each, Page)
 ]

@@ -120,7 +120,7 @@ async def test_a_role_is_offered_and_allowed_only_its_own_forms(site, shop, role
     for path in FORMS:
         answer = await visitor.http.post(f"/admin{path}", data=proof)
         assert ("needs a key with the role" not in answer.text) == (path in allowed), path
-    for path in ("/webhooks",):
+    for path in ("/webhooks", "/import", "/stock.csv", "/stock.xlsx"):
         answer = await visitor.http.get(f"/admin{path}")
         assert answer.status_code == (200 if role == "admin" else 403)
 

@@ -124,6 +124,6 @@ async def test_every_page_fits_the_screen_and_labels_its_fields(page, shop, widt
     ok(await shop.reserve(name, {name: 1}, customer_id=name))
     await page.set_viewport_size({"width": width, "height": 740})
     details = f"/sku?sku={name}", f"/reservation?order_id={name}", f"/locations?code={name}"
-    for path in ("", "/stock", "/reservations", "/webhooks", *details):
+    for path in ("", "/stock", "/reservations", "/webhooks", "/import", *details):
         assert (await page.goto(f"/admin{path}")).ok
         assert await page.evaluate(UNFIT) == [], path

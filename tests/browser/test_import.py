@@ -1,0 +1,50 @@
+from playwright.async_api import expect
+
+
+async def preview(page, content):
+    file = {"name": "stock.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    await page.get_by_label("File").set_input_files(file)
+    await page.get_by_role("button", name="Preview").click()
+
+
+async def test_an_import_changes_nothing_until_its_preview_is_applied(page, shop):
+    await shop.restock({"A": 3})
+    await page.goto("/admin/import")
+    await preview(page, "sku,on_hand\nA,12\n<b>B</b>,4\n")
+    rows = ["2 A default 3 12 +9", "3 <b>B</b> default New 4 +4"]
+    await expect(page.locator("#changes tbody tr")).to_have_text(rows, use_inner_text=True)
+    assert await shop.counts("A") == (3, 0, 3)
+    await page.get_by_role("button", name="Apply 2 changes").dblclick()
+    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    assert await shop.counts("A") == (12, 0, 12)
+
+
+async def test_errors_name_their_rows_and_another_choice_needs_another_preview(page, shop):
+    await page.goto("/admin/import")
+    await preview(page, "sku,on_hand\nA,10.55\nB,4\n")
+    await expect(page.locator("#errors tbody td").first).to_have_text("2")
+    await expect(page.get_by_role("button", name="Apply")).to_have_count(0)
+    await page.get_by_label("Skip rows with errors").check()
+    await expect(page.locator("#errors")).to_have_count(0)
+    await page.get_by_role("button", name="Preview").click()
+    await page.get_by_role("button", name="Apply 1 change").click()
+    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    assert await shop.counts("B") == (4, 0, 4)
+
+
+async def test_an_import_that_was_cut_off_goes_on_and_shows_its_progress(page, shop):
+    await page.goto("/admin/import")
+    await preview(page, "sku,on_hand\n" + "".join(f"S{n},5\n" for n in range(900)))
+    apply = page.get_by_role("button", name="Apply 900 changes")
+    await apply.wait_for()
+    await page.context.set_offline(True)
+    await apply.click()
+    await expect(page.get_by_role("alert")).to_contain_text("connection")
+    await page.context.set_offline(False)
+    # Commits wait for this lock, which keeps the import under way until its progress has shown.
+    async with shop.service.ledger.transaction() as held:
+        await held.exec_driver_sql("LOCK inventory.levels IN SHARE MODE")
+        await apply.click()
+        await expect(page.locator("#progress")).to_contain_text("0 of 900 rows")
+    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    assert await shop.counts("S899") == (5, 0, 5)
