@@ -20,7 +20,7 @@ _IN_PLAIN_WORDS = {
     "Check the figures below, and send it again if this is a further change.",
     "locked": "The warehouse is working on this order, and holds its lock. Try again shortly.",
     "unavailable": "The service could not answer in time, and a change may still take effect. "
-    "It is safe to send the same form again or to reload this page: it acts only once.",
+    "It is safe to try again: a form that is sent twice acts once.",
 }
 _PLAIN_TERMS = {
     "`int | null`": "a whole number",

@@ -76,6 +76,7 @@ async function run(step) {
   const working = new AbortController();
   failure.hidden = true;
   setBusy(true);
+  progress.scrollIntoView({ block: "center" });
   if (step.id) {
     follow(step.id, working.signal);
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal: working.signal });
@@ -86,7 +87,8 @@ async function run(step) {
   const report = answer?.getElementById("outcome");
   if (!report) return fail(answer?.querySelector("[role=alert]")?.textContent ?? LOST);
   outcome().replaceWith(report);
-  report.focus();
+  report.focus({ preventScroll: true });
+  report.firstElementChild.scrollIntoView({ block: "center" });
 }
 
 form.addEventListener("submit", (event) => {
