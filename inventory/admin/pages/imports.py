@@ -4,13 +4,11 @@ The browser keeps the file and sends it for each step, so no worker needs to hav
 """
 
 from collections.abc import AsyncGenerator
-from typing import cast
 
 import msgspec
 from litestar import Response
 from litestar.background_tasks import BackgroundTask
 from litestar.response import Stream
-from litestar.types import HTTPScope
 
 from inventory.admin import forms, reads
 from inventory.admin.rendering import Html
@@ -32,7 +30,7 @@ async def show(visit: Visit) -> Html:
 async def send(visit: Visit) -> Html:
     """Each preview gets a new id, which applying it then sends back, however often."""
     options = forms.checked(ImportOptions, {"id": forms.Form().once, **visit.query})
-    body = Upload(cast(HTTPScope, visit.request.scope), visit.request.receive)
+    body = Upload(visit.request.scope, visit.request.receive)
     try:
         async with body.saved(FILE_BYTES) as file:
             report, _ = await imports.run_on(visit.store, visit.actor, file, options)
