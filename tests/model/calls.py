@@ -41,11 +41,11 @@ WEIGHTS = {
     "amend": 15,
     "release": 5,
     "locking": 5,
-    "fulfil": 11,
-    "take_back": 4,
+    "fulfil": 13,
+    "take_back": 5,
     "restock": 9,
     "adjust": 4,
-    "count": 6,
+    "count": 8,
     "transfer": 3,
     "set_policy": 8,
     "set_location": 3,
@@ -86,6 +86,7 @@ class Caller:
         levels = [(sku, at) for sku in PARTS for at in LOCATIONS if self.random.random() < 0.7]
         stocked = [{"sku": s, "location": at, "quantity": self.between(1, 6)} for s, at in levels]
         yield _call(stock.restock, id="opening", lines=stocked) if stocked else self.restock()
+        yield self.count()
 
     def any(self):
         [name] = self.random.choices(list(WEIGHTS), WEIGHTS.values())
@@ -140,7 +141,15 @@ class Caller:
         return {"if_state": state, "lock_token": self._token(order)}
 
     def _moment(self, chance):
-        return self._maybe(chance, self.pick(self.moments[-4:]))
+        return self._maybe(chance, self.pick(self.pick([self.moments, self.moments[-3:]])))
+
+    def _level(self, sku):
+        """Often one that has a paid order to ship, or has been counted before."""
+        paid = [order for order in self.books.orders.values() if order.state == "confirmed"]
+        lines = [line for order in paid for line in order.lines.values()]
+        levels = [(part, at) for line in lines for part in line.parts for at in line.placed]
+        levels += [key for key, level in self.books.levels.items() if level.counted_at > 0]
+        return self._maybe(0.7, levels and self.pick(levels)) or (sku, self._location())
 
     def reserve(self, suffix=""):
         where = self._where(0.25)
@@ -211,7 +220,7 @@ class Caller:
             lines=self._maybe(0.65, lines(some)),
             lock_token=self._token(order),
             location=self._maybe(0.3, self._location()),
-            shipped_at=self._moment(0.35),
+            shipped_at=self._moment(0.5),
         )
 
     def take_back(self):
@@ -242,8 +251,8 @@ class Caller:
 
     def count(self):
         counted = []
-        for sku, at in dict.fromkeys((n["sku"], self._location()) for n in self._lines(PARTS)):
-            expected = self._maybe(0.5, self.books.on_hand(sku, at) + self.pick([0, 0, 0, 0, 1]))
+        for sku, at in dict.fromkeys(self._level(n["sku"]) for n in self._lines(PARTS)):
+            expected = self._maybe(0.5, self.books.on_hand(sku, at) + self.pick([0] * 9 + [1]))
             line = {"sku": sku, "location": at, "on_hand": self.between(0, 7)}
             counted.append({**line, "expected_on_hand": expected})
         return _call(stock.count, id=self._id(), lines=counted, as_of=self._moment(0.6))
