@@ -4,20 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.shop import ok
+from tests.support.shop import ok, part_of
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "recipes.md").read_text()
 RECIPES = dict(section.split("\n", 1) for section in MANUAL.split("\n## ")[1:])
 EXCHANGE = re.compile(r"^([A-Z]+) (/\S+)(.*?)\n(\d{3})([^\n]*)\n", re.MULTILINE | re.DOTALL)
-
-
-def part_of(actual, like):
-    """What `actual` has at the places that `like` shows."""
-    if isinstance(like, dict):
-        return {key: part_of(actual[key], value) for key, value in like.items()}
-    if isinstance(like, list):
-        return [part_of(*pair) for pair in zip(actual, like, strict=True)]
-    return actual
 
 
 @pytest.mark.parametrize("title", RECIPES)

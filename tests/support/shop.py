@@ -27,6 +27,15 @@ def ok(response, status=None):
     return response.json()
 
 
+def part_of(actual, like):
+    """What `actual` has at the places that `like` shows."""
+    if isinstance(like, dict):
+        return {key: part_of(actual[key], value) for key, value in like.items()}
+    if isinstance(like, list):
+        return [part_of(*pair) for pair in zip(actual, like, strict=True)]
+    return actual
+
+
 class Shop:
     @classmethod
     async def open(cls, service, app):
