@@ -3,8 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 LUA_TOOLS := $(VENV)/lua-tools
+PYTHON_3_13 := $(VENV)/python-3.13
 
-.PHONY: run demo test chaos matrix lint format requirements
+.PHONY: run demo test test-browser test-wheel chaos matrix bench lint format requirements
 
 run: $(VENV)/.run
 	@exec $(BIN)/inventory serve $(ARGS)
@@ -14,6 +15,19 @@ demo: $(VENV)/.run
 
 test: $(VENV)/.dev
 	$(BIN)/pytest $(ARGS)
+
+test-browser: $(VENV)/.dev
+	BROWSER_TESTS=1 $(BIN)/pytest tests/browser $(ARGS)
+
+# On this Python, and on the one that the container has.
+test-wheel: $(PYTHON_3_13)/.installed
+	tests/operations/wheel.sh $(PYTHON)
+	tests/operations/wheel.sh $(PYTHON_3_13)/bin/python
+
+# BENCH is a module of benchmarks/.
+BENCH ?= checkout
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.$(BENCH) $(ARGS)
 
 # Every fault, several times over. SEED repeats a run's choices.
 ROUNDS ?= 5
@@ -60,3 +74,6 @@ $(VENV)/.dev: $(VENV)/.run requirements-dev.txt
 
 $(LUA_TOOLS)/.installed: | $(VENV)/.run
 	$(BIN)/python -m inventory.embedded.install $(LUA_TOOLS) 'selene 0.29.*' 'stylua 2.5.*'
+
+$(PYTHON_3_13)/.installed: | $(VENV)/.run
+	$(BIN)/python -m inventory.embedded.install $(PYTHON_3_13) 'python 3.13.*'

@@ -54,7 +54,8 @@ class Service:
     async def check_ready(self) -> None:
         await stores.ping(self.ledger)
         try:
-            await asyncio.wait_for(self.engine.ping(), limits.PROBE_SECONDS)
+            async with asyncio.timeout(limits.PROBE_SECONDS):
+                await self.engine.ping()
         except TimeoutError as error:
             raise Unavailable("Redis is unavailable", error) from error
 

@@ -17,6 +17,8 @@ from inventory.engine.connection import Engine
 from inventory.engine.decide import Decision, decide
 from inventory.ledger.connection import DataRefused, Ledger
 from inventory.ledger.write_path import Committed, commit, recall
+from inventory.telemetry import metrics, tracing
+from inventory.telemetry.step import Step
 
 log = structlog.get_logger()
 
@@ -54,7 +56,9 @@ class Write:
     """The generation and floor that a script said the last recall was below."""
 
     async def run(self) -> None:
-        await self._settle(list(range(len(self.commands))))
+        metrics.BATCH_SIZE.observe(len(self.commands))
+        with tracing.batch_span(len(self.commands)):
+            await self._settle(list(range(len(self.commands))))
 
     async def _settle(self, pending: list[int]) -> None:
         setbacks = strikes = 0
@@ -83,7 +87,8 @@ class Write:
             groups.setdefault(command.script, []).append(at)
             names.update(command.recall)
 
-        recalled = await recall(channel.ledger, channel.store_id, list(names))
+        with Step("recall"):
+            recalled = await recall(channel.ledger, channel.store_id, list(names))
         head = recalled.head
         channel.saw(head)
         floor, self._floor = self._floor, None
@@ -95,7 +100,8 @@ class Write:
             (script, [self.commands[at].request for at in group])
             for script, group in groups.items()
         ]
-        decisions = await decide(channel.engine, recalled, requests)
+        with Step("decide", groups):
+            decisions = await decide(channel.engine, recalled, requests)
         held, poisoned = await self._make_durable(head, decisions, lone=len(pending) == 1)
         for group, decision in zip(groups.values(), decisions, strict=True):
             self._take(head, group, decision, held)
@@ -119,7 +125,7 @@ class Write:
         except DataRefused as error:
             log.error("entry_refused", store_id=head.store_id, error=str(error))
             # With a peer's entry in the tail, a lone command is not shown to be the offender.
-            poisoned = not lone or len(decisions[0].entries) == 1
+            poisoned = not lone or (decisions[0].wrote and len(decisions[0].entries) == 1)
             emptied = [Decision(each.status, b"", each.token, []) for each in decisions]
             committed = await self._commit(head, emptied, "entry_refused")
         return [head.token, *committed.held], poisoned
@@ -128,14 +134,17 @@ class Write:
         channel = self.channel
         entries = {entry.token: entry for decision in decisions for entry in decision.entries}
         claims = {decision.token for decision in decisions} - {"", head.token}
-        committed = await commit(
-            channel.ledger, head, entries.values(), claims, abandon=reason is not None
-        )
+        with Step("commit"):
+            committed = await commit(
+                channel.ledger, head, entries.values(), claims, abandon=reason is not None
+            )
         channel.saw(committed.head)
         if committed.has_events:
             channel.on_events(channel.store_id, committed.has_alerts)
         if committed.head.generation != head.generation:
-            log.warning("generation_ended", store_id=head.store_id, reason=reason or "overtaken")
+            reason = reason or "overtaken"
+            log.warning("generation_ended", store_id=head.store_id, reason=reason)
+            metrics.GENERATION_CHANGES.labels(reason).inc()
             with suppress(Unavailable, TimeoutError):  # The keys expire in any case.
                 async with asyncio.timeout(limits.PROBE_SECONDS):
                     await working_set.unlink(channel.engine, head)
@@ -143,9 +152,16 @@ class Write:
 
     def _take(self, head: Head, group: list[int], decision: Decision, held: list[str]) -> None:
         """Records a call's results. What gets none had no effect, and may go again."""
+        script = self.commands[group[0]].script
+        if decision.status in ("crashed", "not_run"):
+            metrics.SCRIPT_ERRORS.labels(script).inc()
         if decision.status == "decided" and decision.token in held:
-            for at, outcome in zip(group, decision.outcomes(), strict=False):
+            outcomes = decision.outcomes()
+            for at, outcome in zip(group, outcomes, strict=False):
                 self.results[at] = Refusal(**outcome.refusal) if outcome.refusal else outcome
+            metrics.count_outcomes(
+                script, [each.refusal["code"] if each.refusal else "ok" for each in outcomes]
+            )
         elif decision.status == "missing":
             self._wanted.update(decision.missing())
         elif decision.status == "below_floor":

@@ -29,6 +29,8 @@ class Decision(msgspec.Struct):
     token: str
     """What the ledger must hold for this call to count: the token that it ended on."""
     entries: list[Entry]
+    wrote: bool = False
+    """The last of the entries is this call's own."""
 
     def outcomes(self) -> list[Outcome]:
         return _outcomes.decode(self.payload)
@@ -74,4 +76,6 @@ def _decision(reply: Any, own_token: str) -> Decision:
             return Decision("crashed", message, own_token, [])
         return Decision("not_run", message, "", [])
     status, payload, token, entries = reply
-    return Decision(status.decode(), payload, token.decode(), parse_entries(entries))
+    ended_on = token.decode()
+    wrote = ended_on == own_token
+    return Decision(status.decode(), payload, ended_on, parse_entries(entries), wrote)

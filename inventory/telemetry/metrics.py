@@ -1,6 +1,7 @@
 """Prometheus metrics. No label names a store, a SKU or an order, so their number is fixed."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -49,6 +50,18 @@ GENERATION_CHANGES = Counter(
     "Times that a worker found a store's generation ended.",
     ["reason"],
 )
+
+
+# Looking a metric up by its labels costs more than changing it.
+request_seconds = cache(REQUEST_SECONDS.labels)
+step_seconds = cache(STEP_SECONDS.labels)
+script_seconds = cache(SCRIPT_SECONDS.labels)
+_outcomes = cache(OUTCOMES.labels)
+
+
+def count_outcomes(script: str, codes: list[str]) -> None:
+    for code in set(codes):
+        _outcomes(script, code).inc(codes.count(code))
 
 
 class _Gauges(Collector):

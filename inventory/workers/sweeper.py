@@ -11,6 +11,7 @@ from inventory.core import commands
 from inventory.core.service import Service
 from inventory.core.store import Store
 from inventory.ledger import deadlines, reservations
+from inventory.telemetry import metrics
 
 log = structlog.get_logger()
 
@@ -59,9 +60,12 @@ class Sweeper:
 
 
 async def _expire(store: Store, due: list[reservations.Due]) -> None:
+    started = time.monotonic()
     results = await store.batcher.submit([commands.expire(hold.order_id) for hold in due])
     if count := sum(isinstance(result, Outcome) and result.released for result in results):
-        log.info("holds_expired", store_id=store.id, count=count, late_ms=due[0].late_ms)
+        late_ms = due[0].late_ms + round((time.monotonic() - started) * 1000)
+        log.info("holds_expired", store_id=store.id, count=count, late_ms=late_ms)
+        metrics.EXPIRY_LATENESS.observe(late_ms / 1000)
     for result in results:
         if isinstance(result, Refusal):
             raise result

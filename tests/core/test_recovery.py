@@ -164,6 +164,27 @@ async def test_a_poison_order_fails_alone(shop):
     assert await shop.counts("A") == (22, 11, 11)
 
 
+async def test_a_peers_poison_fails_no_replay(shop, monkeypatch):
+    await shop.restock({"A": 20})
+    ok(await shop.reserve("o", {"A": 1}), 201)
+    real, strikes = write_path.decide, [1, 2, 3]
+
+    async def after_poison(*arguments):
+        if strikes:
+            strikes.pop()
+            command = reserve_command("bad", {"A": 1})
+            await decide_only(shop, command, await recall_for(shop, *command.recall, "s:A", "t:"))
+        return await real(*arguments)
+
+    monkeypatch.setattr(write_path, "decide", after_poison)
+    table = "ALTER TABLE inventory.reservations"
+    await shop.sql(f"{table} ADD CONSTRAINT poison CHECK (order_id <> 'bad') NOT VALID")
+    try:
+        ok(await shop.reserve("o", {"A": 1}), 200)
+    finally:
+        await shop.sql(f"{table} DROP CONSTRAINT poison")
+
+
 async def test_a_dead_workers_tail_is_committed_with_no_write(shop):
     await decide_only(shop, reserve_command("orphan", {"A": 1}))
     assert await shop.differences() == []

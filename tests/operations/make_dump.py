@@ -28,8 +28,16 @@ TRADE = [
     ("PUT", "/v1/locations/shop", {"priority": 1, "name": "Café", "explicit_only": True}),
     ("PATCH", "/v1/store", {"rate_limit": 7}),
     ("POST", "/v1/restocks", {"id": "r", "reason": "PO 1", "lines": lines({"A": 20, "B/é": 5})}),
-    ("POST", "/v1/transfers", {"id": "t", "from": "default", "to": "shop", "lines": lines({"A": 3})}),
-    ("POST", "/v1/counts", {"id": "c", "lines": [{"sku": "C", "on_hand": 1, "expected_on_hand": 0}]}),
+    (
+        "POST",
+        "/v1/transfers",
+        {"id": "t", "from": "default", "to": "shop", "lines": lines({"A": 3})},
+    ),
+    (
+        "POST",
+        "/v1/counts",
+        {"id": "c", "lines": [{"sku": "C", "on_hand": 1, "expected_on_hand": 0}]},
+    ),
     ("POST", "/v1/adjustments", {"id": "a", "lines": [{"sku": "A", "delta": -1}]}),
     ("PATCH", "/v1/stock/C", {"backorder_limit": 5, "max_per_customer": 4}),
     ("PATCH", "/v1/stock/KIT", {"components": lines({"A": 2, "B/é": 1})}),
@@ -45,7 +53,14 @@ TRADE = [
     on("released", "release"),
     order("expired", {"A": 1}, ttl_seconds=1),
 ]
-READS = ["/v1/stock", "/v1/reservations", "/v1/movements", "/v1/locations", "/v1/store", "/v1/events"]
+READS = [
+    "/v1/stock",
+    "/v1/reservations",
+    "/v1/movements",
+    "/v1/locations",
+    "/v1/store",
+    "/v1/events",
+]
 
 
 def main():
