@@ -21,11 +21,13 @@ _URGENT_CONNECTIONS = 3
 
 # Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
 # sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
-# waiting client has left: one locked store would fill every connection slot.
+# waiting client has left: one locked store would fill every connection slot. Compiling a query
+# takes longer than running any of ours.
 _SESSION = f"""
 SELECT set_config('synchronous_commit',
                   coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false),
        set_config('default_transaction_isolation', 'read committed', false),
+       set_config('jit', 'off', false),
        set_config('lock_timeout', '{limits.DEADLINE_SECONDS - limits.PROBE_SECONDS}s', false)
 """
 # SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.

@@ -45,11 +45,11 @@ async def find(
 
 def _of_order(query: AnySelect, store_id: int, wanted: FindMovements) -> AnySelect:
     """Reads only the id ranges of the journal entries that changed the order."""
-    spans = (
-        select(func.unnest(reservations.c.movement_ids).label("ids"))
-        .where(reservations.c.store_id == store_id, reservations.c.order_id == wanted.order_id)
-        .subquery()
+    order = select(reservations.c.movement_ids).where(
+        reservations.c.store_id == store_id, reservations.c.order_id == wanted.order_id
     )
+    # Unnested straight from the table, the planner prefers a parallel scan to the primary key.
+    spans = select(func.unnest(order.scalar_subquery()).label("ids")).subquery()
     within = query.where(
         movements.c.id >= func.lower(spans.c.ids),
         movements.c.id < func.upper(spans.c.ids),

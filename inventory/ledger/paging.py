@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Row, Select
+from sqlalchemy import ColumnElement, Row, Select, literal
 
 from inventory.contract.answers import Page
 from inventory.contract.requests import FindMovements, FindReservations
@@ -19,7 +19,9 @@ def page_of(
     """Asks for one row more than the page, to learn whether another page follows."""
     if wanted.after:
         query = query.where(place < wanted.after if wanted.newest_first else place > wanted.after)
-    return query.order_by(place.desc() if wanted.newest_first else place).limit(wanted.limit + 1)
+    # Spelled out: a cached plan takes an unknown limit for a tenth of the rows, and walks them all.
+    rows = literal(wanted.limit + 1, literal_execute=True)
+    return query.order_by(place.desc() if wanted.newest_first else place).limit(rows)
 
 
 def paged(rows: Sequence[AnyRow], limit: int, item: Callable[[AnyRow], T]) -> Page[T]:

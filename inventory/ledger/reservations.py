@@ -14,8 +14,9 @@ from inventory.contract.records import OrderRecord
 from inventory.contract.requests import FindReservations
 from inventory.ledger.connection import Ledger
 from inventory.ledger.paging import page_of, paged
-from inventory.ledger.tables import functions, milliseconds, reservations
+from inventory.ledger.tables import functions, milliseconds, reservations, stores
 
+_NEARBY_ORDERS = 10_000
 _order = msgspec.json.Decoder(OrderRecord)
 
 
@@ -46,9 +47,22 @@ async def get(ledger: Ledger, store_id: int, order_id: str) -> OrderRecord | Non
 
 
 async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[Reservation]:
-    """In the order of creation. Each state is read by its own index range, and then merged."""
+    """In the order of creation."""
+    if wanted.newest_first and (wanted.sku or wanted.location):
+        # The index of names gives all of a best seller's orders, where the newest few will do.
+        newest = select(stores.c.last_order).where(stores.c.id == store_id).scalar_subquery()
+        nearby = reservations.c.number > (wanted.after or newest) - _NEARBY_ORDERS
+        if (page := await _find(ledger, store_id, wanted, nearby)).next:
+            return page
+    return await _find(ledger, store_id, wanted)
+
+
+async def _find(
+    ledger: Ledger, store_id: int, wanted: FindReservations, *also: ColumnElement[bool]
+) -> Page[Reservation]:
+    """Each state is read by its own index range, and then merged."""
     matching = select(reservations.c.number, reservations.c.record).where(
-        reservations.c.store_id == store_id, *_filters(wanted)
+        reservations.c.store_id == store_id, *_filters(wanted), *also
     )
     by_state = [
         page_of(matching.where(_in_state(state)), reservations.c.number, wanted)

@@ -79,3 +79,16 @@ async def test_movements_say_who_changed_it_and_why(shop):
 @pytest.mark.parametrize("query", ["after=zz", "after=00", "after=ff", "low=maybe", "q=%00"])
 async def test_a_bad_filter_is_refused(shop, query):
     assert refusal(await shop.http.get(f"/v1/stock?{query}")) == (400, "invalid_request")
+
+
+async def test_a_skus_orders_are_found_however_far_back_they_are(shop, monkeypatch):
+    monkeypatch.setattr("inventory.ledger.reservations._NEARBY_ORDERS", 3)
+    await shop.restock({"A": 9, "B": 9})
+    for number, sku in enumerate("AABBBBAAAA"):
+        await shop.reserve(str(number), {sku: 1})
+    found, query = [], {"sku": "A", "newest_first": True, "limit": 2, "after": 0}
+    while query["after"] is not None:
+        page = ok(await shop.http.get("/v1/reservations", params=query))
+        found += [order["order_id"] for order in page["items"]]
+        query["after"] = page["next"]
+    assert found == list("987610")
