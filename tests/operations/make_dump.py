@@ -1,4 +1,4 @@
-"""Writes this release's dump, and the answers that it gives: `python -m tests.operations.make_dump`."""
+"""Writes this release's dump and its answers: `python -m tests.operations.make_dump`."""
 
 import json
 import subprocess
