@@ -40,13 +40,13 @@ WEIGHTS = {
     "extend": 3,
     "amend": 15,
     "release": 5,
-    "locking": 5,
+    "locking": 9,
     "fulfil": 13,
     "take_back": 5,
     "restock": 9,
     "adjust": 4,
     "count": 8,
-    "transfer": 3,
+    "transfer": 4,
     "set_policy": 8,
     "set_location": 3,
     "set_store": 1,
@@ -200,10 +200,11 @@ class Caller:
         return _call(orders.release, order.id, **self._guards(order)) if order else self.reserve()
 
     def locking(self):
-        locked = [o for o in self.books.orders.values() if o.token and self.random.random() < 0.7]
-        if not (order := self.pick(locked) if locked else self._order("confirmed")):
+        locked = [o for o in self.books.orders.values() if o.locked_until > self.books.now]
+        order = self._maybe(0.8, locked and self.pick(locked)) or self._order("confirmed", "held")
+        if not order:
             return self.reserve()
-        rule = self.pick([orders.lock, orders.extend_lock, orders.release_lock])
+        rule = self.pick([orders.lock, orders.extend_lock, orders.extend_lock, orders.release_lock])
         rule = rule if order.token else orders.lock
         ttl = None if rule is orders.release_lock else self.pick(TTLS)
         token = self._maybe(0.6, order.token) or self.pick("xy")
