@@ -81,6 +81,7 @@ class Caller:
                 "safety_stock": self.pick([0, 0, 1]),
             }
             yield _call(stock.set_policy, sku, low_stock_threshold=self.between(1, 5), **limits)
+        yield _call(stock.set_policy, self.pick(PARTS), max_per_customer=self._maybe(0.6, 8))
         for sku in KITS:
             yield _call(stock.set_policy, sku, components=self._recipe())
         levels = [(sku, at) for sku in PARTS for at in LOCATIONS if self.random.random() < 0.7]
@@ -89,6 +90,8 @@ class Caller:
         yield self.count()
 
     def any(self):
+        if call := self._maybe(0.5, self.up_to_a_limit()):
+            return call
         [name] = self.random.choices(list(WEIGHTS), WEIGHTS.values())
         return getattr(self, name)()
 
@@ -222,6 +225,25 @@ class Caller:
             lock_token=self._token(order),
             location=self._maybe(0.3, self._location()),
             shipped_at=self._moment(0.5),
+        )
+
+    def up_to_a_limit(self):
+        """The most that a customer may still buy, or one more, of what was last traded."""
+        last = self.history[-1]
+        order_id = last.target or (isinstance(last.body, dict) and last.body.get("order_id"))
+        order = self.books.orders.get(order_id)
+        if not order or not order.customer:
+            return None
+        sku = self.pick(
+            [part for s, line in order.lines.items() for part in line.components or [s]]
+        )
+        theirs = [o for o in self.books.orders.values() if o.customer == order.customer]
+        bought = sum(each.bought()[sku] for each in theirs)
+        if not (limit := self.books.policies[sku]["max_per_customer"]):
+            return None
+        wanted = lines({sku: max(1, limit - bought + self.between(0, 1))})
+        return _call(
+            orders.reserve, **self.reserve().body | {"lines": wanted, "customer_id": order.customer}
         )
 
     def take_back(self):
