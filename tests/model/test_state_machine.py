@@ -25,7 +25,7 @@ from tests.support.clock import Clock
 from tests.support.process import new_database
 from tests.support.shop import Shop
 
-STORES = int(os.environ.get("MODEL_STORES", "14"))
+STORES = int(os.environ.get("MODEL_STORES", "24"))
 SEED = int(os.environ.get("MODEL_SEED", "0"))
 STEPS = 30
 
