@@ -7,6 +7,7 @@ local chain = require("lib.chain")
 local check = require("lib.check")
 local limits = require("lib.limits")
 local readings = require("lib.readings")
+local records = require("lib.records")
 local stock = require("lib.stock")
 local store = require("lib.store")
 
@@ -35,13 +36,17 @@ local function parts_loaded(record)
   return true
 end
 
-local found, locations = {}, store.sources(call.locations)
-for index, sku in ipairs(call.skus) do
-  local record = stock.peek(sku)
+local names, found, locations = {}, {}, store.sources(call.locations)
+for index = 1, #call.skus do
+  names[index] = "s:" .. call.skus[index]
+end
+records.prefetch(names)
+for index = 1, #names do
+  local record = records.peek(names[index])
   if not record or record.policy.components and not parts_loaded(record) then
     found[index] = cjson.null
   elseif call.view == "stock" then
-    found[index] = readings.of(sku, record)
+    found[index] = readings.of(call.skus[index], record)
   else
     found[index] = readings.offer(record, locations) or -1
   end

@@ -63,9 +63,14 @@ async def decide(
 
 def parse_entries(entries: list[Any]) -> list[Entry]:
     return [
-        Entry(seq, token.decode(), previous.decode(), body)
-        for seq, token, previous, body in entries
+        Entry(int(entry_id[:-2]), fields[1].decode(), fields[3].decode(), _joined(fields[4:]))
+        for entry_id, fields in entries
     ]
+
+
+def _joined(sections: list[bytes]) -> bytes:
+    pairs = zip(sections[::2], sections[1::2], strict=True)
+    return b"{%b}" % b",".join([b'"%b":%b' % pair for pair in pairs])
 
 
 def _decision(reply: Any, own_token: str) -> Decision:
@@ -76,6 +81,8 @@ def _decision(reply: Any, own_token: str) -> Decision:
             return Decision("crashed", message, own_token, [])
         return Decision("not_run", message, "", [])
     status, payload, token, entries = reply
+    if isinstance(payload, list):
+        payload = b"[%b]" % b",".join(payload)
     ended_on = token.decode()
     wrote = ended_on == own_token
     return Decision(status.decode(), payload, ended_on, parse_entries(entries), wrote)

@@ -65,7 +65,7 @@ async def record_names(engine: Engine, head: Head) -> AsyncIterator[list[str]]:
     names: list[str] = []
     with reaching_redis():
         async for name, _ in engine.redis.hscan_iter(keys.state(head), count=limits.READ_SKUS):
-            if name != b"head":
+            if not name.startswith((b"head", b"j:")):  # Those are the chain's.
                 names.append(name.decode())
             if len(names) == limits.READ_SKUS:
                 yield names

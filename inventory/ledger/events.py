@@ -149,7 +149,16 @@ def _slice(rows: Sequence[Row[*tuple[Any, ...]]], after: int, types: frozenset[s
 
 def decode_items(encoded: str) -> list[dict[str, Any]]:
     """One row's events, each as its `type` and fields. Nothing else knows how they are stored."""
-    return msgspec.json.decode(encoded, type=list[dict[str, Any]])
+    return [_expanded(item) for item in msgspec.json.decode(encoded)]
+
+
+def _expanded(item: dict[str, Any] | list[Any]) -> dict[str, Any]:
+    """The events that every order raises are stored as pairs. See lua/lib/entry.lua."""
+    if isinstance(item, dict):
+        return item
+    if isinstance(item[1], str):
+        return {"type": f"reservation.{item[0]}", "order_id": item[1]}
+    return {"type": "stock.changed", "sku": item[0], "stock": item[1]}
 
 
 def _event(number: int, store: str, at_ms: int, item: dict[str, Any]) -> Event:

@@ -119,7 +119,7 @@ levels = Table(
     required("reserved", BigInteger),
     Column("counted_ms", BigInteger),
     Column("short", Boolean, Computed("(on_hand < reserved)"), nullable=False),
-    Index("levels_by_location", "store_id", "location", "sku"),
+    Index("levels_by_location", "location", "store_id", "sku"),
     Index("levels_short", "store_id", "sku", postgresql_where=text("short")),
 )
 

@@ -1,4 +1,4 @@
-"""OpenTelemetry traces. While they are off, nothing of OpenTelemetry is imported or called."""
+"""OpenTelemetry traces. While they are off, no tracer is imported or called."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

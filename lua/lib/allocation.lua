@@ -92,14 +92,43 @@ local function set_holdings(wanted, placed)
   end
 end
 
+-- Most orders are new, no policy bears on them, and the best location has all that they want. The
+-- plan would come to the same, at several times the cost.
+local function take_plainly(wanted, kind, request)
+  local best = store.sources(nil)[1]
+  for index = 1, #wanted do
+    local line = wanted[index]
+    local record = stock.get(line.sku)
+    if
+      not stock.is_plain(record)
+      or line.components
+      or line.untracked
+      or not best
+      or stock.free(record, best) < line.quantity
+      or stock.available(record) < line.quantity
+    then
+      return false
+    end
+  end
+  for index = 1, #wanted do
+    local line = wanted[index]
+    line.allocations = { { location = best, quantity = line.quantity } }
+    stock.move(line.sku, best, 0, line.quantity, kind, request)
+  end
+  return true
+end
+
 -- Makes `order` hold all its unshipped units, or gives a refusal and moves nothing. `before` is
 -- the order as it was, if it holds stock; it shares no line with `order`.
 -- Refuses, first match wins: unknown_location, unknown_sku, invalid_request, not_stocked,
 -- not_for_sale, purchase_limit, insufficient_stock. `request.force` skips the last three.
 function allocation.take(order, before, kind, request)
+  local unknown = stock.load(order.lines)
+  if not (unknown or before or order.locations) and take_plainly(order.lines, kind, request) then
+    return nil
+  end
   local held = before and before.lines or NONE
   local had = before and lines.by_sku(held) or NONE
-  local unknown = stock.load(order.lines)
   local refusal = store.location_refusal(order.locations)
     or unknown and outcome.refuse("unknown_sku", { skus = unknown })
   if refusal then

@@ -1,7 +1,7 @@
 -- Runs one kind of request, many at a time, as one journal entry.
 -- ARGV: the ledger's head, the recall's time, this call's token, the recalled records, the requests.
 -- Reply: { status, payload, token of the head it ended on, entries after the ledger's head }
---   decided      payload: outcomes as JSON, for the first requests or for all of them
+--   decided      payload: a list of outcomes, for the first requests or for all of them
 --   missing      payload: the names of records to recall. Nothing was decided
 --   backlog      too much is uncommitted. Nothing was decided; commit the entries
 --   below_floor  payload: the floor. The recall is too old to be trusted
@@ -23,9 +23,9 @@ end
 
 local function decide_all(requests, decide)
   local outcomes = {}
-  for index, request in ipairs(requests) do
+  for index = 1, #requests do
     -- After a miss, the rest run only to learn what else is missing.
-    local finished, json = pcall(decide_one, request, decide)
+    local finished, json = pcall(decide_one, requests[index], decide)
     if not finished and not next(records.missing) then
       error(json, 0)
     end
@@ -38,11 +38,11 @@ local function decide_all(requests, decide)
 end
 
 local function write(head, token, tail)
-  local body = entry.body()
+  local sections = entry.sections()
   local fields, passing = records.changes(head.seq + 1)
-  if body then
+  if sections then
     head.at_ms = entry.now_ms
-    tail[#tail + 1] = chain.append(head, token, body, fields, passing)
+    tail[#tail + 1] = chain.append(head, token, sections, fields, passing)
   elseif #fields > 0 then
     chain.store(head, fields)
   else
@@ -66,10 +66,7 @@ function batch.run(shape, decide, finish)
     { now_ms = tonumber(ARGV[2]), token = ARGV[3] },
     { now_ms = check.positive, token = check.text }
   )
-  local requests = cjson.decode(ARGV[5])
-  for _, request in ipairs(requests) do
-    check.argument(request, shape)
-  end
+  local requests = check.arguments(cjson.decode(ARGV[5]), shape)
 
   local head = chain.head() or chain.ledger.starting and chain.start()
   local doubt = chain.doubt(head)
@@ -81,7 +78,7 @@ function batch.run(shape, decide, finish)
   local uncommitted = head.seq - chain.ledger.seq
   local tail = uncommitted > 0 and chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES) or {}
   if uncommitted >= limits.UNCOMMITTED_ENTRIES then
-    return { "backlog", "", tail[#tail][2], tail }
+    return { "backlog", "", chain.token_of(tail[#tail]), tail }
   end
 
   entry.now_ms, entry.tail = math.max(call.now_ms, head.at_ms), tail
@@ -95,7 +92,7 @@ function batch.run(shape, decide, finish)
     finish()
   end
   write(head, call.token, tail)
-  return { "decided", "[" .. table.concat(outcomes, ",") .. "]", head.token, tail }
+  return { "decided", outcomes, head.token, tail }
 end
 
 return batch

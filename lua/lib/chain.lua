@@ -1,6 +1,7 @@
 -- A store's history in Redis, and whether it contains the ledger's.
 -- KEYS[1] is the state hash: the head and every record. KEYS[2] is the journal, a stream with
--- one entry for each sequence number after the head's floor.
+-- one entry for each sequence number after the head's floor. For each of those the hash also has
+-- a summary, so that checking and forgetting need not read whole entries.
 -- ARGV[1] is the ledger's head: { seq, token, starting }.
 local check = require("lib.check")
 local limits = require("lib.limits")
@@ -23,20 +24,19 @@ function chain.head()
   return stored and cjson.decode(stored) or nil
 end
 
--- Up to `count` entries after `seq`, each as { seq, token, previous token, body }.
+-- Up to `count` entries after `seq`, each as { id, { "token", token, "previous", token, ... } }.
+-- The other fields are the entry's sections.
 function chain.after(seq, count)
-  local entries = {}
-  for index, item in ipairs(redis.call("XRANGE", chain.JOURNAL, seq + 1, "+", "COUNT", count)) do
-    local fields = item[2]
-    entries[index] = { tonumber(string.match(item[1], "^%d+")), fields[2], fields[4], fields[6] }
-  end
-  return entries
+  return redis.call("XRANGE", chain.JOURNAL, seq + 1, "+", "COUNT", count)
+end
+
+function chain.token_of(entry)
+  return entry[2][2]
 end
 
 -- The token of a journalled entry, and the names of the passing records that it changed.
 function chain.summary(seq)
-  local fields = redis.call("XRANGE", chain.JOURNAL, seq, seq)[1][2]
-  return fields[2], fields[8]
+  return string.match(redis.call("HGET", chain.STATE, "j:" .. seq) or "", "^([^\n]*)(.*)")
 end
 
 -- Why Redis's history cannot be shown to contain the ledger's head, or nil when it does.
@@ -69,23 +69,37 @@ function chain.renew()
   redis.call("EXPIRE", chain.JOURNAL, limits.KEY_SECONDS)
 end
 
+-- Runs a hash command on any number of values, and gives the replies that are lists as one.
+function chain.on_state(command, values)
+  local all
+  -- unpack fails at 8,000 values.
+  for first = 1, #values, 4000 do
+    local last = math.min(first + 3999, #values)
+    local reply = redis.call(command, chain.STATE, unpack(values, first, last))
+    if type(reply) == "table" and all then
+      for index = 1, #reply do
+        all[first + index - 1] = reply[index]
+      end
+    end
+    all = all or reply
+  end
+  return all
+end
+
 -- Writes the head, then `fields` (name, value, ...).
 function chain.store(head, fields)
   redis.call("HSET", chain.STATE, "head", cjson.encode(head))
-  -- unpack fails at 8,000 values.
-  for first = 1, #fields, 4000 do
-    redis.call("HSET", chain.STATE, unpack(fields, first, math.min(first + 3999, #fields)))
-  end
+  chain.on_state("HSET", fields)
 end
 
 -- Moves the head first and journals last, so a script that stops halfway leaves a gap.
-function chain.append(head, token, body, fields, passing)
-  local entry = { head.seq + 1, token, head.token, body }
-  head.seq, head.token = entry[1], token
+function chain.append(head, token, sections, fields, passing)
+  local values = { "token", token, "previous", head.token, unpack(sections) }
+  head.seq, head.token = head.seq + 1, token
+  fields[#fields + 1] = "j:" .. head.seq
+  fields[#fields + 1] = token .. "\n" .. passing
   chain.store(head, fields)
-  local values = { "token", token, "previous", entry[3], "body", body, "passing", passing }
-  redis.call("XADD", chain.JOURNAL, head.seq .. "-0", unpack(values))
-  return entry
+  return { redis.call("XADD", chain.JOURNAL, head.seq .. "-0", unpack(values)), values }
 end
 
 return chain

@@ -28,9 +28,7 @@ check.positive = check.between(1, 2 ^ 53)
 check.quantity = check.between(1, limits.QUANTITY * limits.LINES)
 
 function check.optional(accepts)
-  return function(value)
-    return value == nil or accepts(value)
-  end
+  return { accepts }
 end
 
 function check.list(accepts, most)
@@ -38,8 +36,8 @@ function check.list(accepts, most)
     if type(value) ~= "table" or #value > most then
       return false
     end
-    for _, item in ipairs(value) do
-      if not accepts(item) then
+    for index = 1, #value do
+      if not accepts(value[index]) then
         return false
       end
     end
@@ -47,22 +45,33 @@ function check.list(accepts, most)
   end
 end
 
--- The first field that does not fit the shape. Drops nulls, which Lua would take as true.
-local function misfit(value, shape)
-  for field, accepts in pairs(shape) do
-    if value[field] == cjson.null then
-      value[field] = nil
-    end
-    if not accepts(value[field]) then
-      return field
-    end
+-- Gives a function that names an object's first field that does not fit the shape. It drops
+-- nulls, which Lua would take as true.
+local function misfit_of(shape)
+  local fields, tests, required, null = {}, {}, {}, cjson.null
+  for field, rule in pairs(shape) do
+    local index = #fields + 1
+    required[index] = type(rule) == "function"
+    fields[index], tests[index] = field, required[index] and rule or rule[1]
   end
-  return nil
+  return function(object)
+    for index = 1, #fields do
+      local value = object[fields[index]]
+      if value == null then
+        object[fields[index]], value = nil, nil
+      end
+      if (value ~= nil or required[index]) and not tests[index](value) then
+        return fields[index]
+      end
+    end
+    return nil
+  end
 end
 
 function check.object(shape)
+  local misfit = misfit_of(shape)
   return function(value)
-    return type(value) == "table" and not misfit(value, shape)
+    return type(value) == "table" and not misfit(value)
   end
 end
 
@@ -77,12 +86,19 @@ check.order_lines = check.lines({ sku = check.text, quantity = check.quantity })
 
 check.codes = check.optional(check.list(check.text, limits.LOCATIONS))
 
-function check.argument(value, shape)
-  local field = misfit(value, shape)
-  if field then
-    error("bad argument: " .. field)
+function check.arguments(values, shape)
+  local misfit = misfit_of(shape)
+  for index = 1, #values do
+    local field = misfit(values[index])
+    if field then
+      error("bad argument: " .. field)
+    end
   end
-  return value
+  return values
+end
+
+function check.argument(value, shape)
+  return check.arguments({ value }, shape)[1]
 end
 
 return check

@@ -5,10 +5,10 @@ local store = require("lib.store")
 
 local consequences = {}
 
-local changed, changed_skus = {}, {}
+local changed = {}
 
 local function alert(type, touch, available, location)
-  entry.has_alerts = true
+  entry.flags.has_alerts = true
   entry.add("events", {
     type = type,
     sku = touch.sku,
@@ -48,17 +48,14 @@ end
 
 -- Called after each request. True when it left backorders for cover.lua.
 function consequences.of_request()
-  local touched, to_cover = stock.take_touched(), false
-  if not touched then
-    return false
-  end
-  for _, touch in ipairs(touched) do
+  local touched, to_cover = stock.touched, false
+  for index = 1, #touched do
+    local touch = touched[index]
     local record = touch.record
     if stock.is_counted(record) then
+      changed[#changed + 1] = not touch.available and touch or nil
       touch.available = stock.available(record)
       raise_alerts(touch, touch.available)
-      local position = changed_skus[touch.sku] or #changed + 1
-      changed[position], changed_skus[touch.sku] = touch, position
       if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
         record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
         to_cover = true
@@ -66,13 +63,14 @@ function consequences.of_request()
       end
     end
   end
+  stock.untouch()
   return to_cover
 end
 
 -- Called after the last request: one stock.changed for each SKU, however often it moved.
 function consequences.of_call()
-  for _, touch in ipairs(changed) do
-    entry.add("events", { type = "stock.changed", sku = touch.sku, stock = touch.available })
+  for index = 1, #changed do
+    entry.add("events", { changed[index].sku, changed[index].available })
   end
 end
 

@@ -1,16 +1,17 @@
 -- The journal entry that a call is building. It carries resulting values, so that the ledger
--- repeats no rule. Its body is a JSON object with `at_ms` and whichever of these are not empty:
+-- repeats no rule. Its sections are JSON: `at_ms`, and whichever of these are not empty:
 --   settings    [the store's settings]
 --   locations   [location]
 --   skus        [{ sku, ...its record without levels }]
 --   levels      [[sku, location, on_hand, reserved, counted_ms?]]
---   orders      [order record]
+--   orders      [order record], with `orders_are_new` beside it when the call created them
 --   backorders  [[sku, ticket, order_id, whether it is waiting]]
 --   operations  [{ key, fingerprint, result? }]
 --   movements   [[sku, location, kind, on_hand_delta, reserved_delta, order_id, reason, actor,
 --               shipped_ms?]]
---   events      [{ type, ...fields }], with `has_alerts` beside it when one is an alert
-local entry = { now_ms = 0, work = 0, has_alerts = false, tail = {} }
+--   events      [alert, or [what happened, order_id], or [sku, available] for stock.changed], with
+--               `has_alerts` beside it when there is one. An alert is { type, ...fields }
+local entry = { now_ms = 0, work = 0, flags = {}, tail = {} }
 
 local sections = {}
 local positions = {}
@@ -22,8 +23,9 @@ function entry.add(section, row)
     rows = {}
     sections[section], positions[section] = rows, {}
   end
-  rows[#rows + 1] = row
-  return #rows
+  local position = #rows + 1
+  rows[position] = row
+  return position
 end
 
 -- Like add, but a later row replaces an earlier one with the same key.
@@ -42,27 +44,35 @@ end
 function entry.uncommitted(section)
   local rows = {}
   for _, earlier in ipairs(entry.tail) do
-    local body = cjson.decode(earlier[4])
-    for _, row in ipairs(body[section] or {}) do
-      row.at_ms = body.at_ms
+    local fields, by_name = earlier[2], {}
+    for index = 1, #fields, 2 do
+      by_name[fields[index]] = fields[index + 1]
+    end
+    for _, row in ipairs(cjson.decode(by_name[section] or "[]")) do
+      row.at_ms = tonumber(by_name.at_ms)
       rows[#rows + 1] = row
     end
   end
   return rows
 end
 
--- The body, or nil when nothing changed.
-function entry.body()
+-- Names and their JSON in turn, or nil when nothing changed. The worker joins them into one
+-- object: Lua would hash every byte of it again.
+function entry.sections()
   if not next(sections) then
     return nil
   end
-  local parts = { '{"at_ms":' .. entry.now_ms, entry.has_alerts and '"has_alerts":true' or nil }
-  for section, rows in pairs(sections) do
-    local json = type(rows[1]) == "string" and "[" .. table.concat(rows, ",") .. "]"
-      or cjson.encode(rows)
-    parts[#parts + 1] = '"' .. section .. '":' .. json
+  local fields = { "at_ms", tostring(entry.now_ms) }
+  for flag in pairs(entry.flags) do
+    fields[#fields + 1] = flag
+    fields[#fields + 1] = "true"
   end
-  return table.concat(parts, ",") .. "}"
+  for section, rows in pairs(sections) do
+    fields[#fields + 1] = section
+    fields[#fields + 1] = type(rows[1]) == "string" and "[" .. table.concat(rows, ",") .. "]"
+      or cjson.encode(rows)
+  end
+  return fields
 end
 
 return entry

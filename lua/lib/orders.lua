@@ -38,7 +38,7 @@ end
 -- The outcome of a request that changed the reservation, which raises `event` if there is one.
 function orders.changed(order, event, created)
   if event then
-    entry.add("events", { type = "reservation." .. event, order_id = order.order_id })
+    entry.add("events", { event, order.order_id })
   end
   order.version = order.version + 1
   return outcome.order(orders.put(order), created)

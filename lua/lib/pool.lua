@@ -32,13 +32,21 @@ end
 -- The most of one SKU that could be placed at these locations.
 function pool.reach(item, locations)
   local total = 0
-  for _, location in ipairs(locations) do
-    total = total + pool.usable(item, location)
+  for index = 1, #locations do
+    total = total + pool.usable(item, locations[index])
     if total >= item.budget then
       return item.budget
     end
   end
   return total
+end
+
+-- The most of one SKU that anybody could take at these locations.
+function pool.offer(record, locations)
+  return pool.reach(
+    { record = record, budget = math.max(0, stock.available(record)), own = NONE, taken = NONE },
+    locations
+  )
 end
 
 -- Places up to `wanted` units, best location first, each unit's parts all at one location.

@@ -35,7 +35,7 @@ function readings.offer(record, locations)
   elseif policy.tracked == false then
     return nil
   end
-  return pool.reach(pool.item(record, math.max(0, stock.available(record))), locations)
+  return pool.offer(record, locations)
 end
 
 function readings.of(sku, record)

@@ -12,13 +12,27 @@ local chain = require("lib.chain")
 local records = { missing = {} }
 
 local recalled = {}
-local loaded = {}
+local fetched, loaded = {}, {}
 local resident, passing = {}, {}
 
+local byte, OPENING_BRACE = string.byte, 123
 local RESIDENT = { ["s:"] = true, ["t:"] = true }
 
+-- Reads these from Redis in one command, instead of one each.
+function records.prefetch(names)
+  local values = chain.on_state("HMGET", names)
+  for index = 1, #names do
+    fetched[names[index]] = values[index]
+  end
+end
+
 function records.recall(by_name)
+  local names = {}
+  for name in pairs(by_name) do
+    names[#names + 1] = name
+  end
   recalled = by_name
+  records.prefetch(names)
 end
 
 -- The record, false when there is none, or nil when that is unknown.
@@ -27,9 +41,12 @@ function records.peek(name)
   if record ~= nil then
     return record
   end
-  local stored = redis.call("HGET", chain.STATE, name)
+  local stored = fetched[name]
+  if stored == nil then
+    stored = redis.call("HGET", chain.STATE, name)
+  end
   if stored then
-    record = cjson.decode(string.sub(stored, (string.find(stored, "{", 1, true))))
+    record = cjson.decode(byte(stored) == OPENING_BRACE and stored or string.match(stored, "{.*"))
   elseif recalled[name] == cjson.null then
     record = false
   elseif recalled[name] then

@@ -14,11 +14,13 @@ local stock = {}
 
 local DEFAULT_THRESHOLD = 10
 local EMPTY = { on_hand = 0, reserved = 0 }
+local NULL = cjson.null
 
-local by_sku = {}
+local by_sku, touches, level_rows = {}, {}, {}
 -- The SKUs that the present request has changed, for lib.consequences. Each is { sku, record,
--- silent?, loosened?, shortened? }: it is new; it may cover a backorder; locations that fell short.
-local touched, touches = {}, {}
+-- silent, loosened, shortened }: it is new; it may cover a backorder; locations that fell short.
+local touched = {}
+stock.touched = touched
 
 local function peek(sku)
   local record = by_sku[sku]
@@ -38,8 +40,9 @@ end
 function stock.load(lines)
   local unknown
   local known = store.peek() ~= nil
-  for _, line in ipairs(lines) do
-    local record = peek(line.sku)
+  for index = 1, #lines do
+    local line = lines[index]
+    local record = by_sku[line.sku] or peek(line.sku)
     if record == false then
       unknown = unknown or {}
       unknown[#unknown + 1] = line.sku
@@ -54,6 +57,14 @@ end
 -- Whether it has counts of its own to sell from: kits and untracked SKUs do not.
 function stock.is_counted(record)
   return not record.policy.components and record.policy.tracked ~= false
+end
+
+-- Whether it sells by its counts alone.
+function stock.is_plain(record)
+  local policy = record.policy
+  return not (policy.components or policy.max_per_customer)
+    and policy.tracked ~= false
+    and policy.active ~= false
 end
 
 function stock.level(record, location)
@@ -75,8 +86,9 @@ end
 
 function stock.available(record)
   local available = 0 - (record.policy.safety_stock or 0) - (record.backordered or 0)
-  for code, level in pairs(record.levels) do
-    if store.location(code).sellable then
+  local locations = store.by_code()
+  for code, level in next, record.levels do
+    if locations[code].sellable then
       available = available + level.on_hand - level.reserved
     end
   end
@@ -91,20 +103,24 @@ end
 function stock.touch(sku, record)
   local touch = touches[sku]
   if not touch then
-    touch = { sku = sku, record = record }
-    touched[#touched + 1], touches[sku] = touch, touch
+    touch = { sku = sku, record = record, listed = false, available = false }
+    touches[sku] = touch
     records.put_resident("s:" .. sku, record)
+  end
+  if not touch.listed then
+    touched[#touched + 1], touch.listed = touch, true
   end
   return touch
 end
 
--- Gives the touched SKUs, or nil, and starts afresh.
-function stock.take_touched()
-  local taken = touched[1] and touched or nil
-  if taken then
-    touched, touches = {}, {}
+function stock.untouch()
+  for index = #touched, 1, -1 do
+    local touch = touched[index]
+    touch.listed, touched[index] = false, nil
+    if touch.silent or touch.loosened or touch.shortened then
+      touch.silent, touch.loosened, touch.shortened = false, false, false
+    end
   end
-  return taken
 end
 
 -- Journals all of the record but its levels, as it stands now.
@@ -125,16 +141,27 @@ function stock.create(sku)
   return record
 end
 
-local function set_level(sku, record, location, on_hand, reserved, counted_ms)
-  record.levels[location] = { on_hand = on_hand, reserved = reserved, counted_ms = counted_ms }
-  entry.set("levels", sku .. "\t" .. location, { sku, location, on_hand, reserved, counted_ms })
+-- A level to be changed, and its row in the entry, which must be kept equal to it.
+local function edit_level(sku, record, location)
+  local level = record.levels[location]
+  if not level then
+    level = { on_hand = 0, reserved = 0 }
+    record.levels[location] = level
+  end
+  local row = level_rows[level]
+  if not row then
+    row = { sku, location, level.on_hand, level.reserved, level.counted_ms }
+    level_rows[level] = row
+    entry.add("levels", row)
+  end
+  return level, row
 end
 
 function stock.note_count(sku, location, counted_ms)
   local record = stock.get(sku)
-  local level = stock.level(record, location)
+  local level, row = edit_level(sku, record, location)
+  level.counted_ms, row[5] = counted_ms, counted_ms
   records.put_resident("s:" .. sku, record)
-  set_level(sku, record, location, level.on_hand, level.reserved, counted_ms)
 end
 
 -- With no location, the units are backordered.
@@ -146,10 +173,11 @@ function stock.move(sku, location, on_hand_delta, reserved_delta, kind, cause)
     touch.loosened = true
   end
   if location then
-    local old = stock.level(record, location)
-    local on_hand, reserved = old.on_hand + on_hand_delta, old.reserved + reserved_delta
-    set_level(sku, record, location, on_hand, reserved, old.counted_ms)
-    if on_hand < reserved and old.on_hand >= old.reserved then
+    local level, row = edit_level(sku, record, location)
+    local was_short = level.on_hand < level.reserved
+    level.on_hand, level.reserved = level.on_hand + on_hand_delta, level.reserved + reserved_delta
+    row[3], row[4] = level.on_hand, level.reserved
+    if level.on_hand < level.reserved and not was_short then
       touch.shortened = touch.shortened or {}
       table.insert(touch.shortened, location)
     end
@@ -161,12 +189,12 @@ function stock.move(sku, location, on_hand_delta, reserved_delta, kind, cause)
   end
   entry.add("movements", {
     sku,
-    location or cjson.null,
+    location or NULL,
     kind,
     on_hand_delta,
     reserved_delta,
-    cause.order_id or cjson.null,
-    cause.reason or cjson.null,
+    cause.order_id or NULL,
+    cause.reason or NULL,
     cause.actor,
     cause.shipped_ms,
   })

@@ -28,24 +28,26 @@ local function index()
   end
 end
 
-function store.location(code)
+function store.by_code()
   if not by_code then
     index()
   end
-  return by_code[code]
+  return by_code
+end
+
+function store.location(code)
+  return store.by_code()[code]
 end
 
 -- The codes that may serve an order which names `named`, or names none. Best first.
 function store.sources(named)
-  if not by_code then
-    index()
-  end
+  local locations = store.by_code()
   if not named then
     return open_to_all
   end
   local codes = {}
   for _, code in ipairs(named) do
-    codes[#codes + 1] = by_code[code].sellable and code or nil
+    codes[#codes + 1] = locations[code].sellable and code or nil
   end
   return codes
 end

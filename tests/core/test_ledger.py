@@ -6,12 +6,14 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from inventory import runtime
+from inventory.api.app import create_app
 from inventory.contract import requests
 from inventory.core import commands, stock_commands
 from inventory.ledger import sessions, stores
 from inventory.ledger.tables import SCHEMA, metadata
 from inventory.settings import SetupError
 from tests.support.process import new_database
+from tests.support.shop import Shop, lines, ok
 from tests.support.steps import reserve_command
 
 
@@ -70,3 +72,32 @@ def test_fingerprints_never_change():
         "6141223953e6a551cd17746d",
         "d6cfbc317c3e2a2f88ea40d5",
     ]
+
+
+async def test_plans_made_while_tables_were_empty_do_not_read_the_whole_store(urls):
+    async with runtime.connect(await new_database(urls)) as service:
+        await service.ledger.query(text("VACUUM ANALYZE"))
+        shop = await Shop.open(service, create_app(service))
+        await shop.restock({f"S{n}": 10**6 for n in range(2000)})
+        await shop.policy("S0", max_per_customer=5)
+
+        async def rows_read():
+            # The write path keeps to one connection here, which this makes report at once.
+            await service.ledger.call("SELECT pg_stat_force_next_flush()")
+            [rows] = await service.ledger.call(
+                "SELECT sum(pg_stat_get_tuples_returned(oid)) FROM pg_class "
+                "WHERE relnamespace = 'inventory'::regnamespace"
+            )
+            return rows
+
+        async def rows_read_by_a_checkout(name):
+            before = await rows_read()
+            ok(await shop.reserve(name, {"S0": 1}, customer_id=name))
+            ok(await shop.act(name, "confirm"))
+            return await rows_read() - before
+
+        await rows_read_by_a_checkout("first")
+        for batch in range(4):
+            orders = [{"order_id": f"{batch}-{n}", "lines": lines({"S1": 1})} for n in range(500)]
+            await shop.post("/v1/batch/reservations", reservations=orders)
+        assert 0 < await rows_read_by_a_checkout("later") < 200

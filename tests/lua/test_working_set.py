@@ -38,7 +38,7 @@ async def test_inspect_shows_records_with_the_uncommitted_entries(lua):
     lua.commit()
     order = (await lua.reserve("o", {"A": 1}))["order"]
     doubt, entries, (held, absent) = await lua.raw("inspect", '["o:o", "o:none"]')
-    assert (doubt, [entry[0] for entry in entries]) == (b"", [2])
+    assert (doubt, [entry[0] for entry in entries]) == (b"", [b"2-0"])
     assert (json.loads(held), absent) == (order, None)
 
 
@@ -49,7 +49,7 @@ async def test_forget_keeps_records_that_changed_after_the_committed_head(lua):
     await lua.run("confirm", order_id="busy")
     assert await lua.raw("forget") == 0
     fields, entries = await lua.contents()
-    assert sorted(fields) == [b"head", b"o:busy", b"s:A", b"s:B", b"t:"]
+    assert sorted(fields) == [b"head", b"j:4", b"o:busy", b"s:A", b"s:B", b"t:"]
     assert [entry_id for entry_id, _ in entries] == [b"4-0"]
 
 

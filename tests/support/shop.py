@@ -10,6 +10,7 @@ from inventory.contract.events import ALERT_TYPES
 from inventory.core.verify import verify
 from inventory.engine import working_set
 from inventory.ledger import keys, stores
+from inventory.ledger.events import decode_items
 
 
 def lines(quantities):
@@ -84,9 +85,9 @@ class Shop:
 
     async def events(self):
         rows = await self.sql(
-            "SELECT items FROM inventory.events WHERE store_id = {id} ORDER BY last_id"
+            "SELECT items::text FROM inventory.events WHERE store_id = {id} ORDER BY last_id"
         )
-        return [event for (items,) in rows for event in items]
+        return [event for (items,) in rows for event in decode_items(items)]
 
     async def alerts(self):
         """The alerts that the ledger holds, as (type, SKU, what was available)."""

@@ -76,7 +76,7 @@ CREATE TABLE inventory.levels (
   PRIMARY KEY (store_id, sku, location)
 ) WITH (fillfactor = 80);
 
-CREATE INDEX levels_by_location ON inventory.levels (store_id, location, sku);
+CREATE INDEX levels_by_location ON inventory.levels (location, store_id, sku);
 CREATE INDEX levels_short ON inventory.levels (store_id, sku) WHERE short;
 
 -- `record` is described in lua/lib/orders.lua. The other columns repeat what is searched by.
@@ -95,7 +95,10 @@ CREATE TABLE inventory.reservations (
 
 CREATE INDEX reservations_due ON inventory.reservations (expires_at, store_id)
   WHERE state = 'held';
-CREATE INDEX reservations_by_state ON inventory.reservations (store_id, state, number);
+-- The condition is always true. It keeps the index from queries that name no state: a plan made
+-- while the table was small would take it for the primary key, and read the whole store.
+CREATE INDEX reservations_by_state ON inventory.reservations (store_id, state, number)
+  WHERE state IN ('held', 'confirmed', 'expired', 'fulfilled', 'released');
 CREATE INDEX reservations_by_customer ON inventory.reservations (store_id, customer_id, number)
   WHERE customer_id IS NOT NULL;
 
@@ -152,7 +155,7 @@ CREATE INDEX movements_by_sku ON inventory.movements (store_id, sku, id);
 CREATE INDEX movements_without_order ON inventory.movements (store_id, sku, id)
   WHERE order_id IS NULL;
 
--- One row holds all the events of one journal entry, as a JSON array of {type, ...fields}. Its
+-- One row holds all the events of one journal entry, as lua/lib/entry.lua describes them. Its
 -- first event is number `first_id`. A row an event would double what an order costs to commit.
 CREATE TABLE inventory.events (
   store_id bigint,

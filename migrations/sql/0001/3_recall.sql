@@ -27,15 +27,17 @@ $$;
 -- The lines of a customer's orders that name a SKU, for lua/lib/purchases.lua. Orders that were
 -- given up before anything shipped are left out: there may be many, and none counts.
 CREATE FUNCTION inventory.purchases(store bigint, customer text, wanted text) RETURNS jsonb
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 BEGIN
   RETURN (
     SELECT jsonb_build_object('orders', coalesce(jsonb_agg(
       jsonb_build_object('order_id', order_id, 'state', state, 'lines', lines)), '[]'))
-    FROM inventory.reservations,
+    -- In an order that only the customer's index gives, however small the table was when planned.
+    FROM (SELECT * FROM inventory.reservations WHERE store_id = store AND customer_id = customer
+          ORDER BY number) AS theirs,
       jsonb_path_query_array(record, '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
         jsonb_build_object('sku', wanted)) AS lines
-    WHERE store_id = store AND customer_id = customer AND lines <> '[]'
+    WHERE lines <> '[]'
       AND (state NOT IN ('expired', 'released') OR lines @? '$[*].fulfilled'));
 END
 $$;
@@ -43,7 +45,7 @@ $$;
 -- What has physically moved at a level from a time on, for lua/count.lua. Times rise with ids, so
 -- this reads only the SKU's movements since then.
 CREATE FUNCTION inventory.moved_since(store bigint, since_ms bigint, wanted text, place text)
-RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+RETURNS jsonb LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
   since timestamptz := to_timestamp(since_ms / 1000.0);
   last_before bigint;

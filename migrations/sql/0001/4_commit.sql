@@ -1,10 +1,13 @@
 -- Writes one entry's body, which lua/lib/entry.lua describes. It holds each key at most once.
+-- Rows are found one by one and updated by their ctid. An upsert costs half as much again, and a
+-- join would be planned once, perhaps to read every row of the store.
 CREATE FUNCTION inventory.apply_entry(head inventory.stores, body jsonb) RETURNS inventory.stores
 LANGUAGE plpgsql AS $$
 DECLARE
   happened timestamptz := to_timestamp((body -> 'at_ms')::bigint / 1000.0);
   moved int8multirange := '{}';
-  place jsonb;
+  waiting jsonb;
+  written bigint;
 BEGIN
   head.at_ms := body -> 'at_ms';
   head.settings := coalesce(body -> 'settings' -> 0, head.settings);
@@ -27,12 +30,19 @@ BEGIN
   END IF;
 
   IF body ? 'levels' THEN
-    INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms)
-    SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint,
-      (item -> 4)::bigint
-    FROM jsonb_array_elements(body -> 'levels') AS item
-    ON CONFLICT (store_id, sku, location) DO UPDATE
-    SET on_hand = excluded.on_hand, reserved = excluded.reserved, counted_ms = excluded.counted_ms;
+    UPDATE inventory.levels
+    SET on_hand = (item -> 2)::bigint, reserved = (item -> 3)::bigint, counted_ms = (item -> 4)::bigint
+    FROM (SELECT item, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
+                        AND sku = item ->> 0 AND location = item ->> 1) AS place
+          FROM jsonb_array_elements(body -> 'levels') AS item OFFSET 0) AS changed
+    WHERE levels.ctid = changed.place;
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF written < jsonb_array_length(body -> 'levels') THEN
+      INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms)
+      SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint,
+        (item -> 4)::bigint
+      FROM jsonb_array_elements(body -> 'levels') AS item ON CONFLICT DO NOTHING;
+    END IF;
   END IF;
 
   IF body ? 'movements' THEN
@@ -47,26 +57,36 @@ BEGIN
     head.last_movement := upper(moved) - 1;
   END IF;
 
-  IF body ? 'orders' THEN
-    INSERT INTO inventory.reservations AS stored
+  IF body ? 'orders' AND body ? 'orders_are_new' THEN
+    INSERT INTO inventory.reservations
       (store_id, order_id, number, state, customer_id, expires_at, movement_ids, record)
     SELECT head.id, item ->> 'order_id', head.last_order + number, item ->> 'state',
       item ->> 'customer_id', to_timestamp((item -> 'expires_ms')::float8 / 1000), moved, item
-    FROM jsonb_array_elements(body -> 'orders') WITH ORDINALITY AS listed (item, number)
-    ON CONFLICT (store_id, order_id) DO UPDATE SET state = excluded.state,
-      customer_id = excluded.customer_id, expires_at = excluded.expires_at,
-      movement_ids = stored.movement_ids + moved, record = excluded.record;
+    FROM jsonb_array_elements(body -> 'orders') WITH ORDINALITY AS listed (item, number);
     head.last_order := head.last_order + jsonb_array_length(body -> 'orders');
+  ELSIF body ? 'orders' THEN
+    UPDATE inventory.reservations
+    SET state = item ->> 'state', customer_id = item ->> 'customer_id', record = item,
+      expires_at = to_timestamp((item -> 'expires_ms')::float8 / 1000),
+      movement_ids = movement_ids + moved
+    FROM (SELECT item, (SELECT ctid FROM inventory.reservations WHERE store_id = head.id
+                        AND order_id = item ->> 'order_id') AS place
+          FROM jsonb_array_elements(body -> 'orders') AS item OFFSET 0) AS changed
+    WHERE reservations.ctid = changed.place;
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF written < jsonb_array_length(body -> 'orders') THEN
+      RAISE 'the entry changes an order that the ledger does not have';
+    END IF;
   END IF;
 
   IF body ? 'backorders' THEN
-    FOR place IN SELECT jsonb_array_elements(body -> 'backorders') LOOP
-      IF (place -> 3)::boolean THEN
+    FOR waiting IN SELECT jsonb_array_elements(body -> 'backorders') LOOP
+      IF (waiting -> 3)::boolean THEN
         INSERT INTO inventory.backorders (store_id, sku, ticket, order_id)
-        VALUES (head.id, place ->> 0, (place -> 1)::bigint, place ->> 2) ON CONFLICT DO NOTHING;
+        VALUES (head.id, waiting ->> 0, (waiting -> 1)::bigint, waiting ->> 2) ON CONFLICT DO NOTHING;
       ELSE
         DELETE FROM inventory.backorders
-        WHERE store_id = head.id AND sku = place ->> 0 AND ticket = (place -> 1)::bigint;
+        WHERE store_id = head.id AND sku = waiting ->> 0 AND ticket = (waiting -> 1)::bigint;
       END IF;
     END LOOP;
   END IF;
