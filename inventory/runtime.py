@@ -39,7 +39,6 @@ async def connect(
 ) -> AsyncIterator[Service]:
     """A service with no background work, on a database that is at this release's schema."""
     service = Service(Engine(urls.redis), Ledger(urls.database))
-    await service.ledger.open()
     try:
         if check_schema:
             await migrate(service.ledger, upgrade=upgrade)
@@ -59,7 +58,6 @@ def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIAp
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
-        await service.ledger.open()
         watch = asyncio.create_task(_stop_without(supervisor))
         _announce_stop(service.stopping)
         # Requests make many short-lived objects and few cycles.

@@ -41,6 +41,8 @@ async def reserve(caller: Caller, body: requests.Reserve) -> Reply[Reservation]:
 @route("POST /v1/batch/reservations", CHECKOUT)
 async def reserve_batch(caller: Caller, body: requests.ReserveBatch[msgspec.Raw]) -> BatchResults:
     """Reserve many orders, in order. Each stands alone, and has its own status and body."""
+    # Decoding orders only to refuse them would starve those that are queued already.
+    caller.store.batcher.require_room(len(body.reservations), len(body.reservations))
     orders = [_command_or_refusal(raw, caller) for raw in body.reservations]
     valid = [order for order in orders if isinstance(order, commands.Command)]
     if sum(command.lines for command in valid) > limits.BATCH_LINES:

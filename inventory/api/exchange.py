@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import time
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -31,7 +31,6 @@ from inventory.telemetry import metrics
 log = structlog.get_logger()
 
 _encode = msgspec.json.Encoder().encode
-_request_seconds = cache(metrics.REQUEST_SECONDS.labels)
 _CALLERS_REQUEST_ID = re.compile(rb"[\w.:-]{1,128}")
 _JSON = (b"content-type", b"application/json")
 _PROBLEM = (b"content-type", b"application/problem+json")
@@ -78,7 +77,7 @@ class Exchange:
             status, code, body = refusal.status, refusal.code, _encode(refusal.problem())
             headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ()), *refusal.headers]
         route = target.handler.__name__ if isinstance(target, Route) else "none"
-        _request_seconds(route, code).observe(time.perf_counter() - started)
+        metrics.observe(metrics.REQUEST_SECONDS, time.perf_counter() - started, route, code)
         if self._logs_all:
             log.debug("request_answered", status=status, **_about(scope, request_id))
         headers.append((b"x-request-id", request_id))
@@ -108,11 +107,15 @@ class Exchange:
     ) -> object:
         arguments: dict[str, Any] = {}
         if route.roles:
-            arguments["caller"] = await self._caller(route.roles, authorization)
+            caller = self._service.keyring.shown.get(authorization)
+            if not caller or caller.role not in route.roles:
+                caller = await self._caller(route.roles, authorization)
+            arguments["caller"] = caller
         if "service" in route.types:
             arguments["service"] = self._service
-        for name, raw in scope.get("path_params", {}).items():
-            arguments[name] = decode_parameter(name, raw)
+        if "path_params" in scope:
+            for name, raw in scope["path_params"].items():
+                arguments[name] = decode_parameter(name, raw)
         if "query" in route.types:
             arguments["query"] = decode_query(route.types["query"], scope["query_string"])
         elif route.roles and scope["query_string"]:

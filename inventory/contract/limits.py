@@ -37,8 +37,13 @@ PROBE_SECONDS = 1.0
 """How long to wait for a server when there is another way to answer."""
 WAITING_COMMANDS = 10_000
 """Per store and worker. More than this would miss the deadline, so it is refused at once."""
+WAITING_LINES = 50 * BATCH_LINES
+"""Bounds the queue's memory when its orders are large."""
 OVERLAPPING_BATCHES = 2
 """One batch is decided while the other commits. More only makes batches smaller."""
+OVERLAP_LINES = 128
+OVERLAP_SECONDS = 0.02
+"""A batch costs as much as twenty orders, so a second starts only for this much, or this late."""
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""
 SCRIPT_WORK = 2_000

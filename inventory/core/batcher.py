@@ -3,9 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import structlog
+from msgspec import Struct
 
 from inventory.contract import limits
 from inventory.contract.refusals import Refusal, Unavailable
@@ -14,11 +14,8 @@ from inventory.core.write_path import Channel, Result, Write
 
 log = structlog.get_logger()
 
-_WAITING_LINES = 50 * limits.BATCH_LINES
-"""Bounds the queue's memory when its orders are large."""
 
-
-class _Job(NamedTuple):
+class _Job(Struct, gc=False):
     commands: Sequence[Command]
     lines: int
     deadline: float
@@ -32,37 +29,62 @@ class Batcher:
         self._queue: deque[_Job] = deque()
         self._waiting = self._waiting_lines = 0
         self._runners: set[asyncio.Task[None]] = set()
+        self._patience: asyncio.TimerHandle | None = None
 
     def submit(self, commands: Sequence[Command]) -> asyncio.Future[list[Result]]:
         """The commands stay together, and those of one kind are decided in order."""
-        deadline = self._loop.time() + limits.DEADLINE_SECONDS
-        lines = sum(command.lines for command in commands)
-        if (
-            self._waiting + len(commands) > limits.WAITING_COMMANDS
-            or self._waiting_lines + lines > _WAITING_LINES
-            # Work that joined a queue this slow would be cut off halfway, and wasted.
-            or (self._queue and deadline - self._queue[0].deadline > limits.DEADLINE_SECONDS / 2)
-        ):
-            raise Unavailable("The store is overloaded")
+        lines = 0
+        for command in commands:
+            lines += command.lines
+        deadline = self.require_room(len(commands), lines)
         job = _Job(commands, lines, deadline, self._loop.create_future())
         self._queue.append(job)
         self._waiting += len(commands)
         self._waiting_lines += lines
-        if len(self._runners) < limits.OVERLAPPING_BATCHES:
-            self._runners.add(self._loop.create_task(self._run()))
+        if not self._runners or self._waiting_lines >= limits.OVERLAP_LINES:
+            self._start_runner()
+        elif not self._patience:
+            self._patience = self._loop.call_later(limits.OVERLAP_SECONDS, self._start_runner)
         return job.answer
 
+    def require_room(self, commands: int, lines: int) -> float:
+        """Refuses work that the queue cannot take, and gives the deadline of work that it can."""
+        deadline = self._loop.time() + limits.DEADLINE_SECONDS
+        if (
+            self._waiting + commands > limits.WAITING_COMMANDS
+            or self._waiting_lines + lines > limits.WAITING_LINES
+            # Work that joined a queue this slow would be cut off halfway, and wasted.
+            or (self._queue and deadline - self._queue[0].deadline > limits.DEADLINE_SECONDS / 2)
+        ):
+            raise Unavailable("The store is overloaded")
+        return deadline
+
     async def drain(self) -> None:
-        await asyncio.gather(*self._runners)
+        while self._runners:
+            await asyncio.gather(*self._runners)
+
+    def _start_runner(self) -> None:
+        if len(self._runners) < limits.OVERLAPPING_BATCHES:
+            self._runners.add(self._loop.create_task(self._run()))
 
     async def _run(self) -> None:
         try:
             while self._queue:
                 await _Batch(self._take()).write(self._channel)
+                if len(self._runners) > 1 and not self._is_worth_overlapping():
+                    break
         finally:
             self._runners.discard(asyncio.current_task())
 
+    def _is_worth_overlapping(self) -> bool:
+        """Otherwise the other runner takes the queue, or the timer starts one that does."""
+        waited_out = not self._patience or self._patience.when() <= self._loop.time()
+        return waited_out or self._waiting_lines >= limits.OVERLAP_LINES
+
     def _take(self) -> list[_Job]:
+        if self._patience:
+            self._patience.cancel()
+            self._patience = None
         jobs: list[_Job] = []
         count = lines = 0
         while self._queue and count < limits.BATCH_ORDERS and lines < limits.SCRIPT_WORK:

@@ -144,8 +144,9 @@ def fingerprint(**content: object) -> str:
     Fingerprints are stored for good. Fields that are None are left out, so that adding an
     optional field does not change them.
     """
-    given = {name: value for name, value in content.items() if value is not None}
-    return hashlib.blake2b(msgspec.json.encode(given), digest_size=12).hexdigest()
+    if None in content.values():
+        content = {name: value for name, value in content.items() if value is not None}
+    return hashlib.blake2b(msgspec.json.encode(content), digest_size=12).hexdigest()
 
 
 def _on_order(script: str, order_id: str, **request: object) -> Command:

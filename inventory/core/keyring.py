@@ -24,6 +24,8 @@ class Keyring:
         self._ledger = ledger
         self._store = store
         self._callers: dict[bytes, Caller] = {}
+        self.shown: dict[bytes, Caller] = {}
+        """By `Bearer KEY`, so that a request with a known key costs one lookup and no digest."""
         self._unchecked: set[bytes] = set()
         self._turn = asyncio.Lock()
         self._next: asyncio.Task[Unavailable | None] | None = None
@@ -32,12 +34,15 @@ class Keyring:
         digest = keys.digest(secret)
         if digest not in self._callers:
             await self._look_up(digest)
-        return self._callers.get(digest)
+        if caller := self._callers.get(digest):
+            self.shown[b"Bearer " + secret] = caller
+        return caller
 
     async def drop_revoked(self) -> None:
         if known := list(self._callers):
             for digest in known - (await keys.valid(self._ledger.urgent, known)).keys():
                 self._callers.pop(digest, None)
+                self.shown.clear()
 
     async def _look_up(self, digest: bytes) -> None:
         """Joins the next query, so that a flood of wrong keys takes only one connection."""

@@ -56,7 +56,7 @@ class Write:
     """The generation and floor that a script said the last recall was below."""
 
     async def run(self) -> None:
-        metrics.BATCH_SIZE.observe(len(self.commands))
+        metrics.observe(metrics.BATCH_SIZE, len(self.commands))
         with tracing.batch_span(len(self.commands)):
             await self._settle(list(range(len(self.commands))))
 

@@ -14,10 +14,12 @@ from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.ledger.address import address
+from inventory.ledger.pool import Pool
 from inventory.settings import SetupError
 
 _CONNECTIONS = 8
 _URGENT_CONNECTIONS = 3
+_LOOKUP_CONNECTIONS = 4
 
 # Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
 # sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
@@ -64,8 +66,8 @@ def _reaching_postgres() -> Iterator[None]:
 class Ledger:
     """Queries go through SQLAlchemy.
 
-    Recall and commit go straight to asyncpg, on a pool of their own: they are the cost of every
-    batch, and slow queries must not keep them waiting.
+    Recall, commit and the commonest lookups go straight to asyncpg, on pools of their own:
+    SQLAlchemy costs several times what they do, and slow queries must not keep them waiting.
     """
 
     def __init__(self, url: str, connections: int = _CONNECTIONS) -> None:
@@ -79,38 +81,35 @@ class Ledger:
             max_overflow=0,
             hide_parameters=True,
         )
-        self._write_pool = asyncpg.create_pool(
-            connect=self._connect, reset=_keep_session, min_size=0, max_size=_CONNECTIONS
-        )
+        self._write_pool = Pool(self._connect, _CONNECTIONS)
+        self._lookup_pool = Pool(self._connect, _LOOKUP_CONNECTIONS)
 
     @cached_property
     def urgent(self) -> "Ledger":
         """For the short queries that expiry and revocation wait on. No caller's read delays it."""
         return Ledger(self._url, _URGENT_CONNECTIONS)
 
-    async def open(self) -> None:
-        await self._write_pool
-
     async def close(self) -> None:
-        self._write_pool.terminate()
-        await self._engine.dispose()
-        await self.urgent._engine.dispose()
+        for ledger in (self, self.urgent):
+            ledger._write_pool.drop_idle()
+            ledger._lookup_pool.drop_idle()
+            await ledger._engine.dispose()
 
     async def call(self, statement: str, *arguments: object) -> asyncpg.Record:
         """Runs a write-path statement, which gives one row. The caller sets the deadline."""
         with _reaching_postgres():
-            async with self._write_pool.acquire() as connection:
-                try:
-                    row = await connection.fetchrow(statement, *arguments)
-                except asyncio.CancelledError:
-                    # Releasing it would wait for a server that may be frozen.
-                    connection.terminate()
-                    # If the server has vanished, each idle connection would cost a deadline too.
-                    await self._write_pool.expire_connections()
-                    raise
+            row = await self._write_pool.fetch_row(statement, *arguments)
         if row is None:
             raise Unavailable("The ledger no longer has this store")
         return row
+
+    async def look_up(
+        self, statement: str, *arguments: object, seconds: float = limits.DEADLINE_SECONDS
+    ) -> asyncpg.Record | None:
+        """Runs a read of one row by index, which is asked for too often to go by `query`."""
+        with _reaching_postgres():
+            async with asyncio.timeout(seconds):
+                return await self._lookup_pool.fetch_row(statement, *arguments)
 
     async def query(
         self, statement: Executable, seconds: float | None = limits.DEADLINE_SECONDS
@@ -154,7 +153,7 @@ class Ledger:
             async_creator_fn=self._connect, **({} if self._address.keeps_statements else unnamed)
         )
 
-    async def _connect(self, *_: object, **pool_options: Any) -> "asyncpg.Connection[Any]":
+    async def _connect(self) -> "asyncpg.Connection[Any]":
         try:
             connection: asyncpg.Connection[Any] = await asyncpg.connect(
                 **self._address.options,
@@ -162,7 +161,6 @@ class Ledger:
                 # A standby's recall would be stale.
                 target_session_attrs=SessionAttribute.primary,
                 server_settings={"application_name": "inventory"},
-                **pool_options,
             )
         except OSError:  # An untrusted certificate is a ValueError too.
             raise
@@ -177,7 +175,3 @@ class Ledger:
             connection.terminate()
             raise
         return connection
-
-
-async def _keep_session(_: object) -> None:
-    """Stands in for asyncpg's reset, which costs a round trip and undoes the session's settings."""

@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
-from sqlalchemy import exists, literal_column, select
+from sqlalchemy import exists, select
 
 from inventory.ledger.connection import Ledger
+from inventory.ledger.reservations import in_state
 from inventory.ledger.tables import functions, reservations
 
 LOOK_AHEAD_SECONDS = 0.5
@@ -13,7 +14,7 @@ LOOK_AHEAD_SECONDS = 0.5
 _HORIZON = select(functions.clock().op("+")(timedelta(seconds=LOOK_AHEAD_SECONDS)))
 _ANY_NEAR = select(
     exists().where(
-        reservations.c.state == literal_column("'held'"),
+        in_state("held"),
         reservations.c.expires_at <= _HORIZON.scalar_subquery(),
     )
 )

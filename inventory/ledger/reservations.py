@@ -16,17 +16,18 @@ from inventory.ledger.connection import Ledger
 from inventory.ledger.paging import page_of, paged
 from inventory.ledger.tables import functions, milliseconds, reservations, stores
 
+_ONE = "SELECT record::text FROM inventory.reservations WHERE store_id = $1 AND order_id = $2"
 _NEARBY_ORDERS = 10_000
 _order = msgspec.json.Decoder(OrderRecord)
 
 
-def _in_state(state: State) -> ColumnElement[bool]:
+def in_state(state: State) -> ColumnElement[bool]:
     """Spelled out, so that a prepared statement can use the partial indexes."""
     return reservations.c.state == literal(state, literal_execute=True)
 
 
 _IS_DUE = (
-    _in_state("held"),
+    in_state("held"),
     reservations.c.expires_at <= select(functions.clock()).scalar_subquery(),
 )
 _STORES_WITH_DUE = select(reservations.c.store_id).where(*_IS_DUE).distinct()
@@ -38,12 +39,8 @@ class Due(msgspec.Struct):
 
 
 async def get(ledger: Ledger, store_id: int, order_id: str) -> OrderRecord | None:
-    rows = await ledger.query(
-        select(cast(reservations.c.record, Text)).where(
-            reservations.c.store_id == store_id, reservations.c.order_id == order_id
-        )
-    )
-    return _order.decode(rows[0][0]) if rows else None
+    row = await ledger.look_up(_ONE, store_id, order_id)
+    return _order.decode(row[0]) if row else None
 
 
 async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[Reservation]:
@@ -65,7 +62,7 @@ async def _find(
         reservations.c.store_id == store_id, *_filters(wanted), *also
     )
     by_state = [
-        page_of(matching.where(_in_state(state)), reservations.c.number, wanted)
+        page_of(matching.where(in_state(state)), reservations.c.number, wanted)
         for state in ([wanted.state] if wanted.state else get_args(State))
     ]
     merged = union_all(*by_state).subquery()

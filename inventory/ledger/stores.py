@@ -6,9 +6,11 @@ from sqlalchemy import delete, func, select
 
 from inventory.contract import limits
 from inventory.contract.chain import Head
+from inventory.contract.refusals import Unavailable
 from inventory.ledger.connection import Ledger
 from inventory.ledger.tables import functions, stores, tokens
 
+_HEAD = "SELECT id, generation, seq, token, seq = start_seq FROM inventory.stores WHERE id = $1"
 _HEADS = select(
     stores.c.id,
     stores.c.generation,
@@ -35,7 +37,9 @@ async def names(ledger: Ledger) -> dict[int, str]:
 
 
 async def head(ledger: Ledger, store_id: int, seconds: float) -> Head:
-    [row] = await ledger.query(_HEADS.where(stores.c.id == store_id), seconds)
+    row = await ledger.look_up(_HEAD, store_id, seconds=seconds)
+    if not row:
+        raise Unavailable("The ledger no longer has this store")
     return Head(*row)
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import ScalarSelect, func, select, union
 
 from inventory.ledger.connection import Ledger
 from inventory.ledger.paging import AnySelect
+from inventory.ledger.reservations import in_state
 from inventory.ledger.tables import api_keys, levels, reservations, skus
 
 _LAST_CHARACTER = "\U0010ffff"
@@ -24,7 +25,7 @@ async def totals(ledger: Ledger, store_id: int, most: int) -> Totals:
     """Each stops at `most`."""
     orders = select(reservations.c.number).where(reservations.c.store_id == store_id)
     lists = _in_trouble(store_id) + [
-        orders.where(reservations.c.state == state).order_by(reservations.c.number.desc())
+        orders.where(in_state(state)).order_by(reservations.c.number.desc())
         for state in ("held", "confirmed")
     ]
     [row] = await ledger.query(select(*(_count(each, most) for each in lists)))

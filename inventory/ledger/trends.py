@@ -9,9 +9,12 @@ from sqlalchemy import ARRAY, BigInteger, Text, bindparam, text
 from inventory.contract.fields import State, milliseconds
 from inventory.ledger.connection import Ledger
 
+# The index by state serves only queries that spell its condition out.
+_ANY_STATE = f"state IN {get_args(State)}"
+
 # Orders' numbers rise with time, so a binary search turns each edge into a number. The numbers
 # have gaps, so what lies between two edges must still be counted, which the index can do alone.
-_ORDERS = text("""
+_ORDERS = text(f"""
 WITH RECURSIVE search (ms, low, high) AS (
   SELECT unnest(:edges), 1::bigint, last_order + 1 FROM inventory.stores WHERE id = :store_id
   UNION ALL
@@ -21,7 +24,8 @@ WITH RECURSIVE search (ms, low, high) AS (
     SELECT (record -> 'created_ms')::bigint < ms AS early FROM (
       SELECT record FROM unnest(:states) AS wanted, LATERAL (
         SELECT number, record FROM inventory.reservations
-        WHERE store_id = :store_id AND state = wanted AND number >= middle ORDER BY number LIMIT 1
+        WHERE store_id = :store_id AND state = wanted AND {_ANY_STATE}
+          AND number >= middle ORDER BY number LIMIT 1
       ) AS in_state ORDER BY number LIMIT 1
     ) AS next_order
   ) AS probe ON true
@@ -32,7 +36,8 @@ WITH RECURSIVE search (ms, low, high) AS (
 SELECT (SELECT count(*) FROM (
           SELECT FROM unnest(:states) AS wanted, LATERAL (
             SELECT FROM inventory.reservations
-            WHERE store_id = :store_id AND state = wanted AND number >= low AND number < high
+            WHERE store_id = :store_id AND state = wanted AND {_ANY_STATE}
+              AND number >= low AND number < high
             ORDER BY number LIMIT :most
           ) AS in_state LIMIT :most) AS found)
 FROM spans WHERE high IS NOT NULL ORDER BY ms

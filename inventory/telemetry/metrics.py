@@ -1,7 +1,9 @@
 """Prometheus metrics. No label names a store, a SKU or an order, so their number is fixed."""
 
+import asyncio
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
@@ -13,8 +15,20 @@ from inventory import settings
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+_FLUSH_SECONDS = 0.1
 
-REQUEST_SECONDS = Histogram(
+
+class _Histogram(Histogram):
+    def observe_all(self, values: list[float]) -> None:
+        values, counted = sorted(values), 0
+        self._sum.inc(sum(values))
+        for bound, bucket in zip(self._upper_bounds, self._buckets, strict=True):
+            if (upto := bisect_right(values, bound)) > counted:
+                bucket.inc(upto - counted)
+                counted = upto
+
+
+REQUEST_SECONDS = _Histogram(
     "inventory_request_seconds",
     "Time to answer an HTTP request. `code` is `ok` or the refusal's.",
     ["route", "code"],
@@ -25,22 +39,22 @@ OUTCOMES = Counter(
     "What scripts decided, for each order of a batch too. `code` is `ok` or the refusal's.",
     ["script", "code"],
 )
-BATCH_SIZE = Histogram(
+BATCH_SIZE = _Histogram(
     "inventory_batch_size",
     "Requests that shared a commit.",
     buckets=(1, 2, 5, 10, 25, 50, 100, 250, 500),
 )
-STEP_SECONDS = Histogram(
+STEP_SECONDS = _Histogram(
     "inventory_step_seconds", "A batch's recall, decide and commit.", ["step"], buckets=_SECONDS
 )
-SCRIPT_SECONDS = Histogram(
+SCRIPT_SECONDS = _Histogram(
     "inventory_script_seconds",
     "The round trip of the pipeline that a script was called in.",
     ["script"],
     buckets=_SECONDS,
 )
 SCRIPT_ERRORS = Counter("inventory_script_errors", "Script calls that failed.", ["script"])
-EXPIRY_LATENESS = Histogram(
+EXPIRY_LATENESS = _Histogram(
     "inventory_expiry_lateness_seconds",
     "How long after its deadline the oldest hold of a sweep was back.",
     buckets=(*_SECONDS[3:], 10, 60),
@@ -52,16 +66,31 @@ GENERATION_CHANGES = Counter(
 )
 
 
-# Looking a metric up by its labels costs more than changing it.
-request_seconds = cache(REQUEST_SECONDS.labels)
-step_seconds = cache(STEP_SECONDS.labels)
-script_seconds = cache(SCRIPT_SECONDS.labels)
-_outcomes = cache(OUTCOMES.labels)
+# Each change to a shared metric costs several microseconds, so the busy ones are noted in lists
+# and written a moment later, a bucket at a time.
+_observed: defaultdict[tuple[_Histogram, tuple[str, ...]], list[float]] = defaultdict(list)
+_outcomes: defaultdict[str, list[str]] = defaultdict(list)
+
+
+def observe(metric: _Histogram, value: float, *labels: str) -> None:
+    if not _observed:
+        asyncio.get_running_loop().call_later(_FLUSH_SECONDS, _flush)
+    _observed[metric, labels].append(value)
 
 
 def count_outcomes(script: str, codes: list[str]) -> None:
-    for code in set(codes):
-        _outcomes(script, code).inc(codes.count(code))
+    """Written with the next observations, which every batch makes."""
+    _outcomes[script] += codes
+
+
+def _flush() -> None:
+    for (metric, labels), values in _observed.items():
+        (metric.labels(*labels) if labels else metric).observe_all(values)
+    for script, codes in _outcomes.items():
+        for code in set(codes):
+            OUTCOMES.labels(script, code).inc(codes.count(code))
+    _observed.clear()
+    _outcomes.clear()
 
 
 class _Gauges(Collector):
@@ -74,6 +103,7 @@ class _Gauges(Collector):
 
 def exposition(gauges: Iterable[tuple[str, str, float]]) -> bytes:
     """Every worker's metrics summed, and these gauges, each a name, a meaning and a value."""
+    _flush()
     registry: Collector = REGISTRY
     if folder := settings.metrics_folder():
         registry = MultiProcessCollector(CollectorRegistry(), folder)  # type: ignore[no-untyped-call]

@@ -17,7 +17,7 @@ class Step:
 
     def __exit__(self, *failure: Any) -> None:
         seconds = time.perf_counter() - self._started
-        metrics.step_seconds(self._name).observe(seconds)
+        metrics.observe(metrics.STEP_SECONDS, seconds, self._name)
         for script in self._scripts:
-            metrics.script_seconds(script).observe(seconds)
+            metrics.observe(metrics.SCRIPT_SECONDS, seconds, script)
         self._span.__exit__(*failure)

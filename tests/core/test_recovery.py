@@ -269,11 +269,12 @@ async def test_without_redis_reads_come_from_the_ledger(shop, monkeypatch):
 
 
 async def test_without_postgres_loaded_skus_are_still_read(shop, monkeypatch):
-    async def away(*_):
+    async def away(*_, **__):
         await lose_reply()
 
     monkeypatch.setattr(shop.service.ledger, "query", away)
     monkeypatch.setattr(shop.service.ledger, "call", away)
+    monkeypatch.setattr(shop.service.ledger, "look_up", away)
     assert await shop.counts("A") == (2, 0, 2)
     assert ok(await shop.post("/v1/availability", skus=["A"]))["items"][0]["available"] == 2
     assert refusal(await shop.post("/v1/availability", skus=["B"])) == (503, "unavailable")

@@ -94,7 +94,6 @@ class Rig:
     async def new_store(self):
         """Its id and an admin key."""
         ledger = Ledger(self.postgres.url)
-        await ledger.open()
         try:
             store_id = await stores.create(ledger, str(uuid.uuid4()))
             return store_id, await keys.create(ledger, store_id, "admin")

@@ -84,7 +84,6 @@ async def hosted(certificates):
 
 async def current_user(url):
     ledger = Ledger(url)
-    await ledger.open()
     try:
         [(queried,)] = await ledger.query(text("SELECT current_user"))
         return {queried, *await ledger.call("SELECT current_user")}

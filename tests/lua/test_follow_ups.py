@@ -13,7 +13,9 @@ async def test_a_review_alerts_a_page_at_a_time_and_ignores_a_stale_page(lua):
         before = await lua.contents()
         await lua.run("review", after=after, lines=[{"sku": s} for s in skus], **{"pass": number})
         events = lua.entry().get("events", []) if await lua.contents() != before else []
-        return [event["sku"] for event in events if "type" in event and event["type"] == "stock.out"]
+        return [
+            event["sku"] for event in events if "type" in event and event["type"] == "stock.out"
+        ]
 
     assert await review("", "A", number=number + 1) == []
     assert await review("", "A") == ["A"]

@@ -34,6 +34,7 @@ def test_metrics_sum_over_workers_and_name_no_sku_or_order(deployment):
     ok(server.http.post("/v1/batch/reservations", json={"reservations": [brief]}))
     eventually(lambda: total(samples(server.http), "inventory_expiry_lateness_seconds_count"))
 
+    eventually(lambda: total(samples(server.http), "inventory_outcomes_total", script="compensate"))
     found = samples(server.http)
     requests = "inventory_request_seconds_count"
     assert total(found, requests, route="reserve", code="ok") == 30
