@@ -1,6 +1,5 @@
 """The dashboard's application, and its place beside the API."""
 
-from collections.abc import Awaitable
 from http import HTTPStatus
 from typing import Any
 
@@ -52,9 +51,9 @@ _FOR_GOOD = CacheControlHeader(max_age=365 * 24 * 3600, immutable=True)
 def with_dashboard(api: ASGIApp, service: Service) -> ASGIApp:
     dashboard, exact, below = _create(service), ("/", ROOT), f"{ROOT}/"
 
-    def app(scope: Any, receive: Receive, send: Send) -> Awaitable[None]:
+    async def app(scope: Any, receive: Receive, send: Send) -> None:
         path = scope.get("path", "")
-        return (dashboard if path in exact or path.startswith(below) else api)(scope, receive, send)
+        await (dashboard if path in exact or path.startswith(below) else api)(scope, receive, send)
 
     return app
 

@@ -41,7 +41,7 @@ WAITING_LINES = 50 * BATCH_LINES
 """Bounds the queue's memory when its orders are large."""
 OVERLAPPING_BATCHES = 2
 """One batch is decided while the other commits. More only makes batches smaller."""
-OVERLAP_LINES = 128
+OVERLAP_LINES = 64
 OVERLAP_SECONDS = 0.02
 """A batch costs as much as twenty orders, so a second starts only for this much, or this late."""
 SETBACKS = 12

@@ -28,6 +28,8 @@ def in_state(state: State) -> ColumnElement[bool]:
 
 _IS_DUE = (
     in_state("held"),
+    # With both ends unknown the planner expects few rows. With one, a third of all holds.
+    reservations.c.expires_at > select(func.to_timestamp(0)).scalar_subquery(),
     reservations.c.expires_at <= select(functions.clock()).scalar_subquery(),
 )
 _STORES_WITH_DUE = select(reservations.c.store_id).where(*_IS_DUE).distinct()

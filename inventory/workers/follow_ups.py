@@ -5,7 +5,7 @@ import asyncio
 from inventory.core.service import Service
 from inventory.ledger import follow_ups
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.5
 
 
 async def resume_follow_ups(service: Service) -> list[asyncio.Task[None]]:

@@ -4,7 +4,7 @@ from inventory.contract.events import ALERT_CHANNEL
 from inventory.core.service import Service
 from inventory.ledger import events
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 1.0
 """A commit wakes the relay at once. The tick is for alerts that a dead worker left."""
 
 

@@ -42,11 +42,10 @@ function pool.reach(item, locations)
 end
 
 -- The most of one SKU that anybody could take at these locations.
+local anybody = { own = NONE, taken = NONE }
 function pool.offer(record, locations)
-  return pool.reach(
-    { record = record, budget = math.max(0, stock.available(record)), own = NONE, taken = NONE },
-    locations
-  )
+  anybody.record, anybody.budget = record, math.max(0, stock.available(record))
+  return pool.reach(anybody, locations)
 end
 
 -- Places up to `wanted` units, best location first, each unit's parts all at one location.
