@@ -5,11 +5,13 @@ Servers take turns, round after round, and each figure is the round with the med
 
 import platform
 from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from benchmarks.baselines.start import start_baselines
+from benchmarks.chart import bars
 from benchmarks.load import Run, check_in_ledger, load
 from benchmarks.rig import Rig, Server, fresh_rig
 
@@ -91,7 +93,10 @@ def show_ratios(results: dict[str, dict[str, Run]]) -> None:
 @click.option("--rounds", type=click.IntRange(1, 15), default=3, show_default=True)
 @click.option("--workers", type=click.IntRange(1, 64), default=1, show_default=True)
 @click.option("--only", multiple=True, help="Cases whose names contain this.")
-def main(seconds: int, rounds: int, workers: int, only: tuple[str, ...]) -> None:
+@click.option("--chart", type=click.Path(dir_okay=False, path_type=Path), help="An SVG to write.")
+def main(
+    seconds: int, rounds: int, workers: int, only: tuple[str, ...], chart: Path | None
+) -> None:
     click.echo(f"Python {platform.python_version()}; workers for each Python server: {workers}")
     results = {}
     with fresh_rig() as rig, ExitStack() as stack:
@@ -104,6 +109,13 @@ def main(seconds: int, rounds: int, workers: int, only: tuple[str, ...]) -> None
                 results[title] = measure(rig, servers, case, seconds, rounds)
                 show(title, results[title])
     show_ratios(results)
+    if chart:
+        rates = {
+            title: {name: run.rate for name, run in results[title].items()}
+            for title in (HOT, THREE, BATCH)
+            if title in results
+        }
+        chart.write_text(bars(rates, "inventory"))
 
 
 if __name__ == "__main__":

@@ -14,9 +14,7 @@ import uvloop
 
 from benchmarks.load import Run, load
 from benchmarks.rig import KEY, Rig, Server, fresh_rig
-from inventory import runtime
 from inventory.embedded.layout import Layout
-from inventory.ledger import keys, stores
 
 SECONDS = 4
 
@@ -27,18 +25,8 @@ def show(title: str, run: Run) -> None:
     click.echo(f"{title:<48} {run.rate:7,.0f} orders a second, {latency}")
 
 
-async def make_stores(rig: Rig, count: int) -> list[str]:
-    made = []
-    async with runtime.connect(rig.urls) as service:
-        for number in range(count):
-            store_id = await stores.create(service.ledger, f"store-{number}")
-            assert store_id
-            made.append(await keys.create(service.ledger, store_id, "admin"))
-    return made
-
-
 def busy_stores(rig: Rig, server: Server) -> None:
-    secrets = uvloop.run(make_stores(rig, 100))
+    secrets = rig.new_stores(100)
     for secret in [*secrets, KEY]:
         server.http.headers["Authorization"] = f"Bearer {secret}"
         server.restock(["HOT"])

@@ -7,18 +7,12 @@ subscribers and the load share the machine with the service.
 import asyncio
 import json
 import math
-import os
-import re
 import resource
-import socket
 import statistics
-import sys
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import aiohttp
@@ -27,29 +21,18 @@ import uvloop
 from aiohttp import web
 from redis.asyncio import Redis
 
-from inventory import settings
+from benchmarks.load import load
+from benchmarks.rig import KEY, Rig, Server, free_port, fresh_rig
 from inventory.contract.events import ALERT_CHANNEL, ALERT_TYPES
 from inventory.core.tasks import cancel
-from inventory.embedded.install import install
-from inventory.embedded.layout import Layout
 
-KEY = "key-for-benchmarks"
 ALERTS_PER_SECOND = 20
 PATIENCE_SECONDS = 60
-ORDERS = """
-local run, count = nil, 0
-function init(arguments) run = arguments[1] end
-function request()
-  count = count + 1
-  local order = '{"order_id":"%s-%d","lines":[{"sku":"plenty","quantity":1}]}'
-  return wrk.format("POST", nil, nil, order:format(run, count))
-end
-"""
 
 
 class Bench:
-    def __init__(self, http: aiohttp.ClientSession, url: str, folder: Path) -> None:
-        self.http, self.url, self.folder = http, url, folder
+    def __init__(self, http: aiohttp.ClientSession, rig: Rig, server: Server) -> None:
+        self.http, self.rig, self.server = http, rig, server
         self.asked_at: dict[str, float] = {}
         self.delays_ms: dict[str, list[float]] = defaultdict(list)
 
@@ -86,9 +69,7 @@ class Bench:
         self.delays_ms.clear()
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self._webhook())
-            redis = await stack.enter_async_context(
-                Redis.from_url(Layout(self.folder).urls().redis)
-            )
+            redis = await stack.enter_async_context(Redis.from_url(self.rig.urls.redis))
             channel = await stack.enter_async_context(redis.pubsub())
             await channel.subscribe(**{ALERT_CHANNEL: lambda m: self.heard("Pub/Sub", m["data"])})
             readers = [asyncio.create_task(channel.run()), asyncio.create_task(self._poll())]
@@ -141,67 +122,23 @@ class Bench:
             heard = f"heard {len(self.delays_ms[way])} of {count}"
             click.echo(f"  {way:8} p50 {p50:6.1f} ms  p99 {p99:6.1f} ms  {heard}")
 
-    async def checkout(self, wrk: Path, run: str, seconds: int) -> tuple[float, int]:
+    async def checkout(self, seconds: int) -> tuple[float, int]:
         """Orders a second, and the alerts that were raised meanwhile."""
-        options = "-t1", "-c64", f"-d{seconds}s", "-H", f"Authorization: Bearer {KEY}"
-        target = "-s", self.folder / "orders.lua", f"{self.url}/v1/reservations", "--", run
-        process = await asyncio.create_subprocess_exec(
-            wrk, *options, *target, stdout=asyncio.subprocess.PIPE
-        )
-        (output, _), alerts = await asyncio.gather(
-            process.communicate(), self.raise_alerts(seconds)
-        )
-        rate = re.search(rb"Requests/sec:\s*([\d.]+)", output)
-        if not rate or b"Non-2xx" in output or b"Socket errors" in output:
-            raise click.ClickException(f"Some orders failed:\n{output.decode()}")
-        return float(rate[1]), alerts
+        orders = asyncio.to_thread(load, self.rig, self.server, "hot", seconds, connections=64)
+        run, alerts = await asyncio.gather(orders, self.raise_alerts(seconds))
+        return run.expect(201).rate, alerts
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
-
-
-@asynccontextmanager
-async def serving(folder: Path, workers: int) -> AsyncIterator[Bench]:
-    url = f"http://127.0.0.1:{(port := free_port())}"
-    environment = {
-        **os.environ,
-        **dict.fromkeys(("INVENTORY_REDIS_URL", "INVENTORY_DATABASE_URL"), ""),
-        "INVENTORY_DATA_DIR": str(folder),
-        "INVENTORY_ADMIN_KEY": KEY,
-        "INVENTORY_WEBHOOK_ALLOWED_NETWORKS": "127.0.0.1",
-    }
-    command = sys.executable, "-m", "inventory", "serve", f"--port={port}", f"--workers={workers}"
-    server = await asyncio.create_subprocess_exec(
-        *command, env=environment, stdout=asyncio.subprocess.PIPE
-    )
-    if not server.stdout or not await server.stdout.readline():
-        raise click.ClickException("The service did not start.")
-    try:
-        async with aiohttp.ClientSession(
-            url,
-            connector=aiohttp.TCPConnector(limit=0),
-            headers={"Authorization": f"Bearer {KEY}"},
-            timeout=aiohttp.ClientTimeout(sock_read=PATIENCE_SECONDS),
-            raise_for_status=True,
-        ) as http:
-            yield Bench(http, url, folder)
-    finally:
-        server.terminate()
-        await server.wait()
-
-
-async def measure_checkout(bench: Bench, wrk: Path, seconds: int, rounds: int) -> None:
+async def measure_checkout(bench: Bench, seconds: int, rounds: int) -> None:
     """Takes turns with and without subscribers, so that a growing ledger favours neither."""
-    await bench.restock("plenty", 10**9)
-    await bench.checkout(wrk, "warm", 1)
+    await bench.restock("HOT", 10**9)
+    await bench.checkout(1)
     alone, attached = [], []
     for number in range(rounds):
-        alone.append((await bench.checkout(wrk, f"alone-{number}", seconds))[0])
+        alone.append((await bench.checkout(seconds))[0])
         await asyncio.sleep(0.5)  # Those alerts must be published before anybody subscribes.
         async with bench.subscribers(streams=1):
-            rate, alerts = await bench.checkout(wrk, f"attached-{number}", seconds)
+            rate, alerts = await bench.checkout(seconds)
             await bench.report_delays(f"Under full load, round {number + 1}", alerts, streams=1)
         attached.append(rate)
     for name, rates in (("alone", alone), ("with subscribers", attached)):
@@ -209,15 +146,20 @@ async def measure_checkout(bench: Bench, wrk: Path, seconds: int, rounds: int) -
     click.echo(f"Checkout loses {1 - statistics.median(attached) / statistics.median(alone):.1%}")
 
 
-async def measure(
-    folder: Path, wrk: Path, workers: int, streams: int, seconds: int, rounds: int
-) -> None:
-    async with serving(folder, workers) as bench:
+async def measure(rig: Rig, server: Server, streams: int, seconds: int, rounds: int) -> None:
+    async with aiohttp.ClientSession(
+        server.url,
+        connector=aiohttp.TCPConnector(limit=0),
+        headers={"Authorization": f"Bearer {KEY}"},
+        timeout=aiohttp.ClientTimeout(sock_read=PATIENCE_SECONDS),
+        raise_for_status=True,
+    ) as http:
+        bench = Bench(http, rig, server)
         for count in (1, streams):
             async with bench.subscribers(count):
                 alerts = await bench.raise_alerts(2 * seconds)
                 await bench.report_delays(f"Alerts alone; streams: {count}", alerts, count)
-        await measure_checkout(bench, wrk, seconds, rounds)
+        await measure_checkout(bench, seconds, rounds)
 
 
 @click.command(help=__doc__)
@@ -228,10 +170,11 @@ async def measure(
 def main(workers: int, streams: int, seconds: int, rounds: int) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, streams + 1024), hard))
-    wrk = install(settings.load().cache_dir / "wrk", ["wrk"]) / "wrk"
-    with tempfile.TemporaryDirectory(prefix="inventory-") as name:
-        Path(name, "orders.lua").write_text(ORDERS)
-        uvloop.run(measure(Path(name), wrk, workers, streams, seconds, rounds))
+    with (
+        fresh_rig() as rig,
+        rig.serve(workers, INVENTORY_WEBHOOK_ALLOWED_NETWORKS="127.0.0.1") as server,
+    ):
+        uvloop.run(measure(rig, server, streams, seconds, rounds))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Recovery time, deadlines, idle cost, overload and Redis's memory, each beside its target."""
 
-import asyncio
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -13,9 +12,7 @@ import psutil
 
 from benchmarks.load import Run, load
 from benchmarks.rig import Rig, Server, cpu_seconds, fresh_rig
-from inventory import runtime
 from inventory.contract import limits
-from inventory.ledger import keys, stores
 
 _MIB = 1 << 20
 
@@ -96,18 +93,11 @@ def deadline(rig: Rig, server: Server, scale: float) -> None:
         report(f"{name} thawed: the first write took {healed:.3f} s", "1 s", healed < 1)
 
 
-async def _new_stores(rig: Rig, count: int) -> list[str]:
-    """An admin key for each."""
-    async with runtime.connect(rig.urls) as service:
-        made = [await stores.create(service.ledger, f"idle-{n}") for n in range(count)]
-        return [await keys.create(service.ledger, each, "admin") for each in made if each]
-
-
 def idle(rig: Rig, server: Server, scale: float) -> None:
     """Stores that have each had a write, and then nothing."""
     count, seconds = max(1, int(1000 * scale)), 15
     restock = {"id": "first", "lines": [{"sku": "A", "quantity": 100}]}
-    for key in asyncio.run(_new_stores(rig, count)):
+    for key in rig.new_stores(count):
         headers = {"Authorization": f"Bearer {key}"}
         server.http.post("/v1/restocks", json=restock, headers=headers).raise_for_status()
     time.sleep(20)  # Until upkeep no longer counts them as active.

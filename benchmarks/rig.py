@@ -1,5 +1,6 @@
 """What every benchmark stands on: fresh embedded servers, and processes that use them."""
 
+import asyncio
 import os
 import socket
 import subprocess
@@ -16,9 +17,10 @@ import httpx
 import psutil
 import redis
 
-from inventory import settings
+from inventory import runtime, settings
 from inventory.embedded.layout import Layout
 from inventory.embedded.servers import attach, programs
+from inventory.ledger import keys, stores
 
 KEY = "key-for-benchmarks"
 
@@ -80,6 +82,16 @@ class Rig:
         done = subprocess.run([psql, *options], input=script, text=True, stdout=subprocess.PIPE)
         done.check_returncode()
         return done.stdout.strip()
+
+    def new_stores(self, count: int) -> list[str]:
+        """An admin key for each."""
+
+        async def create() -> list[str]:
+            async with runtime.connect(self.urls) as service:
+                made = [await stores.create(service.ledger, f"store-{n}") for n in range(count)]
+                return [await keys.create(service.ledger, each, "admin") for each in made if each]
+
+        return asyncio.run(create())
 
     def inventory(self, *arguments: str | Path, **environment: str) -> str:
         command = [sys.executable, "-m", "inventory", *arguments]
