@@ -20,7 +20,8 @@ log = structlog.get_logger()
 
 class FollowUp:
     def __init__(self, channel: Channel, batcher: Batcher) -> None:
-        self._ledger, self._store_id, self._batcher = channel.ledger, channel.store_id, batcher
+        self._ledger, self._store_id = channel.ledger.urgent, channel.store_id
+        self._batcher = batcher
         self._task: asyncio.Task[None] | None = None
         self._look_again = False
 

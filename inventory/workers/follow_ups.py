@@ -9,5 +9,5 @@ TICK_SECONDS = 0.5
 
 
 async def resume_follow_ups(service: Service) -> list[asyncio.Task[None]]:
-    unfinished = await follow_ups.stores_with_work(service.ledger)
+    unfinished = await follow_ups.stores_with_work(service.ledger.urgent)
     return [service.store(store_id).follow_up.start() for store_id in unfinished]

@@ -26,12 +26,26 @@ async def two_primaries(rig, trial):
             rig.to_redis[1].point_at(rig.redis.port)
 
 
+async def flushes_with_no_unique_order_ids(rig, trial):
+    """The ledger's primary key is a second guard, which would refuse the order's second hold."""
+    await rig.sql(
+        "CREATE OR REPLACE FUNCTION overwrite() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+        "DELETE FROM inventory.reservations WHERE store_id = NEW.store_id "
+        "AND order_id = NEW.order_id; RETURN NEW; END $$"
+    )
+    await rig.sql(
+        "CREATE OR REPLACE TRIGGER overwrite BEFORE INSERT ON inventory.reservations FOR EACH ROW "
+        f"WHEN (NEW.store_id = {trial.store_id}) EXECUTE FUNCTION overwrite()"
+    )
+    await flushes(rig, trial)
+
+
 @pytest.mark.parametrize(
     ("removal", "fault", "check"),
     [
         ("answer_before_committing", flushes, "nothing_lost"),
         ("trust_every_token", two_primaries, "nothing_lost"),
-        ("recall_no_orders", flushes, "once"),
+        ("recall_no_orders", flushes_with_no_unique_order_ids, "once"),
         ("recall_no_locks", flushes, "one_holder"),
         ("load_skus_without_their_holds", flushes, "no_oversell"),
     ],
