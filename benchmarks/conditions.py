@@ -62,7 +62,7 @@ def expiry_lateness(rig: Rig, server: Server) -> None:
     """From each deadline to the moment that a reader sees the stock again."""
     server.restock(["BRIEF"])
     late_ms = []
-    for number in range(10):
+    for number in (time.time_ns() for _ in range(10)):
         order = {
             "order_id": f"brief-{number}",
             "ttl_seconds": 1,

@@ -4,6 +4,7 @@ The large store has 1,000,000 SKUs and 5,000,000 movements. Figures are the medi
 requests sent one at a time.
 """
 
+import math
 import statistics
 import time
 from collections import defaultdict
@@ -48,8 +49,12 @@ class Timings:
 
     def call(self, title: str, method: str, path: str, body: object = None) -> None:
         started = time.perf_counter()
-        self._server.http.request(method, path, json=body).raise_for_status()
-        self.ms[title].append((time.perf_counter() - started) * 1000)
+        answer = self._server.http.request(method, path, json=body)
+        if answer.status_code == 503:  # It missed the deadline.
+            self.ms[title].append(math.inf)
+        else:
+            answer.raise_for_status()
+            self.ms[title].append((time.perf_counter() - started) * 1000)
 
     def writes(self, name: str, skus: list[str]) -> None:
         """Takes an order of these SKUs through its life, and their levels through theirs."""
@@ -60,7 +65,7 @@ class Timings:
         order, size = f"/v1/reservations/{name}", f"lines: {len(skus):,}"
         as_of = (datetime.now(UTC) - timedelta(seconds=1)).isoformat()
         for title, method, path, body in (
-            ("restock", "POST", "/v1/restocks", {"id": name, **lines()}),
+            ("restock", "POST", "/v1/restocks", {"id": name, **lines(units=9)}),
             ("availability", "POST", "/v1/availability", {"skus": skus}),
             ("reserve", "POST", "/v1/reservations", {"order_id": name, **lines(units=2)}),
             ("amend", "PUT", f"{order}/lines", lines(units=3)),

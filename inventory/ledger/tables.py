@@ -176,6 +176,7 @@ movements = Table(
     Column("shipped_at", Time),
     Index("movements_by_sku", "store_id", "sku", "id"),
     Index("movements_without_order", "store_id", "sku", "id"),
+    Index("movements_by_kind", "store_id", "kind", "id"),
 )
 
 events = Table(

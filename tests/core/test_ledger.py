@@ -94,6 +94,7 @@ async def test_plans_made_while_tables_were_empty_do_not_read_the_whole_store(ur
             before = await rows_read()
             ok(await shop.reserve(name, {"S0": 1}, customer_id=name))
             ok(await shop.act(name, "confirm"))
+            ok(await shop.count("S2", 5, as_of="2026-01-01T00:00:00Z"))
             return await rows_read() - before
 
         await rows_read_by_a_checkout("first")

@@ -154,6 +154,7 @@ CREATE TABLE inventory.movements (
 CREATE INDEX movements_by_sku ON inventory.movements (store_id, sku, id);
 CREATE INDEX movements_without_order ON inventory.movements (store_id, sku, id)
   WHERE order_id IS NULL;
+CREATE INDEX movements_by_kind ON inventory.movements (store_id, kind, id) WHERE order_id IS NULL;
 
 -- One row holds all the events of one journal entry, as lua/lib/entry.lua describes them. Its
 -- first event is number `first_id`. A row an event would double what an order costs to commit.

@@ -50,14 +50,16 @@ DECLARE
   since timestamptz := to_timestamp(since_ms / 1000.0);
   last_before bigint;
 BEGIN
-  -- A range of one SKU leaves the SKU's index as the only one that gives this order.
+  -- A range of one SKU leaves the SKU's index as the only one that gives these orders.
   SELECT id INTO last_before FROM inventory.movements
   WHERE store_id = store AND sku >= wanted AND sku <= wanted AND at < since
   ORDER BY sku DESC, id DESC LIMIT 1;
   RETURN (
-    SELECT jsonb_build_object('delta', coalesce(sum(on_hand_delta), 0)) FROM inventory.movements
-    WHERE store_id = store AND sku = wanted AND id > coalesce(last_before, 0)
-      AND location = place AND kind <> 'count' AND coalesce(shipped_at, at) >= since);
+    SELECT jsonb_build_object('delta', coalesce(sum(on_hand_delta), 0))
+    FROM (SELECT * FROM inventory.movements
+          WHERE store_id = store AND (sku, id) > (wanted, coalesce(last_before, 0)) AND sku <= wanted
+          ORDER BY sku, id) AS later
+    WHERE location = place AND kind <> 'count' AND coalesce(shipped_at, at) >= since);
 END
 $$;
 

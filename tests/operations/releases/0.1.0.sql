@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict hKbN7lwCjbkQAlgxLINRPzd2DkxlCdFhKVipTdBBdFR3ZOu8kh7azyYcmeTz5Le
+\restrict MN8IARyR9e6pQgybq4RTd7c8WCEXXD4KRc925KBCY3Q78JlHafXJUcGQ76rahHL
 
 -- Dumped from database version 18.6
 -- Dumped by pg_dump version 18.6
@@ -291,14 +291,16 @@ DECLARE
   since timestamptz := to_timestamp(since_ms / 1000.0);
   last_before bigint;
 BEGIN
-  -- A range of one SKU leaves the SKU's index as the only one that gives this order.
+  -- A range of one SKU leaves the SKU's index as the only one that gives these orders.
   SELECT id INTO last_before FROM inventory.movements
   WHERE store_id = store AND sku >= wanted AND sku <= wanted AND at < since
   ORDER BY sku DESC, id DESC LIMIT 1;
   RETURN (
-    SELECT jsonb_build_object('delta', coalesce(sum(on_hand_delta), 0)) FROM inventory.movements
-    WHERE store_id = store AND sku = wanted AND id > coalesce(last_before, 0)
-      AND location = place AND kind <> 'count' AND coalesce(shipped_at, at) >= since);
+    SELECT jsonb_build_object('delta', coalesce(sum(on_hand_delta), 0))
+    FROM (SELECT * FROM inventory.movements
+          WHERE store_id = store AND (sku, id) > (wanted, coalesce(last_before, 0)) AND sku <= wanted
+          ORDER BY sku, id) AS later
+    WHERE location = place AND kind <> 'count' AND coalesce(shipped_at, at) >= since);
 END
 $$;
 
@@ -723,7 +725,7 @@ COPY inventory.alembic_version (version_num) FROM stdin;
 --
 
 COPY inventory.alert_cursors (store_id, last_sent) FROM stdin;
-72595121843463	14
+38938913506570	14
 \.
 
 
@@ -732,7 +734,7 @@ COPY inventory.alert_cursors (store_id, last_sent) FROM stdin;
 --
 
 COPY inventory.api_keys (id, digest, store_id, role, name, created_at, revoked_at) FROM stdin;
-key_957847f83bbb	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd44338ad3	72595121843463	admin	INVENTORY_ADMIN_KEY	2027-01-02 16:00:14.739149+00	\N
+key_6bcca85cdd10	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd44338ad3	38938913506570	admin	INVENTORY_ADMIN_KEY	2027-01-02 16:31:33.453104+00	\N
 \.
 
 
@@ -741,7 +743,7 @@ key_957847f83bbb	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd4433
 --
 
 COPY inventory.backorders (store_id, sku, ticket, order_id) FROM stdin;
-72595121843463	C	1	waiting
+38938913506570	C	1	waiting
 \.
 
 
@@ -758,21 +760,21 @@ COPY inventory.deliveries (webhook, id, message_id, event_id, type, body, attemp
 --
 
 COPY inventory.events (store_id, last_id, first_id, at, has_alerts, items) FROM stdin;
-72595121843463	2	1	2027-01-02 16:00:16.497+00	f	[["A", 20], ["B/é", 5]]
-72595121843463	3	3	2027-01-02 16:00:16.513+00	f	[["A", 20]]
-72595121843463	4	4	2027-01-02 16:00:16.52+00	f	[["C", 1]]
-72595121843463	5	5	2027-01-02 16:00:16.525+00	f	[["A", 19]]
-72595121843463	6	6	2027-01-02 16:00:16.53+00	f	[["C", 1]]
-72595121843463	9	7	2027-01-02 16:00:16.547+00	f	[["held", "held"], ["A", 17], ["B/é", 4]]
-72595121843463	11	10	2027-01-02 16:00:16.553+00	f	[["held", "collect"], ["A", 16]]
-72595121843463	14	12	2027-01-02 16:00:16.56+00	t	[["confirmed", "waiting"], {"sku": "C", "type": "stock.out", "stock": -2, "threshold": 10}, ["C", -2]]
-72595121843463	16	15	2027-01-02 16:00:16.572+00	f	[["confirmed", "part-shipped"], ["A", 13]]
-72595121843463	18	17	2027-01-02 16:00:16.591+00	f	[["shipped", "part-shipped"], ["A", 13]]
-72595121843463	20	19	2027-01-02 16:00:16.599+00	f	[["returned", "part-shipped"], ["A", 14]]
-72595121843463	22	21	2027-01-02 16:00:16.609+00	f	[["held", "released"], ["A", 13]]
-72595121843463	24	23	2027-01-02 16:00:16.619+00	f	[["released", "released"], ["A", 14]]
-72595121843463	26	25	2027-01-02 16:00:16.625+00	f	[["held", "expired"], ["A", 13]]
-72595121843463	28	27	2027-01-02 16:00:17.649+00	f	[["expired", "expired"], ["A", 14]]
+38938913506570	2	1	2027-01-02 16:31:35.352+00	f	[["A", 20], ["B/é", 5]]
+38938913506570	3	3	2027-01-02 16:31:35.363+00	f	[["A", 20]]
+38938913506570	4	4	2027-01-02 16:31:35.368+00	f	[["C", 1]]
+38938913506570	5	5	2027-01-02 16:31:35.372+00	f	[["A", 19]]
+38938913506570	6	6	2027-01-02 16:31:35.377+00	f	[["C", 1]]
+38938913506570	9	7	2027-01-02 16:31:35.4+00	f	[["held", "held"], ["A", 17], ["B/é", 4]]
+38938913506570	11	10	2027-01-02 16:31:35.406+00	f	[["held", "collect"], ["A", 16]]
+38938913506570	14	12	2027-01-02 16:31:35.412+00	t	[["confirmed", "waiting"], {"sku": "C", "type": "stock.out", "stock": -2, "threshold": 10}, ["C", -2]]
+38938913506570	16	15	2027-01-02 16:31:35.433+00	f	[["confirmed", "part-shipped"], ["A", 13]]
+38938913506570	18	17	2027-01-02 16:31:35.444+00	f	[["shipped", "part-shipped"], ["A", 13]]
+38938913506570	20	19	2027-01-02 16:31:35.449+00	f	[["returned", "part-shipped"], ["A", 14]]
+38938913506570	22	21	2027-01-02 16:31:35.457+00	f	[["held", "released"], ["A", 13]]
+38938913506570	24	23	2027-01-02 16:31:35.461+00	f	[["released", "released"], ["A", 14]]
+38938913506570	26	25	2027-01-02 16:31:35.466+00	f	[["held", "expired"], ["A", 13]]
+38938913506570	28	27	2027-01-02 16:31:36.479+00	f	[["expired", "expired"], ["A", 14]]
 \.
 
 
@@ -789,10 +791,10 @@ COPY inventory.imports (store_id, id, fingerprint, locations, last_priority, las
 --
 
 COPY inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms) FROM stdin;
-72595121843463	B/é	default	5	1	\N
-72595121843463	A	shop	3	1	\N
-72595121843463	C	default	1	1	1798905616520
-72595121843463	A	default	15	3	\N
+38938913506570	B/é	default	5	1	\N
+38938913506570	A	shop	3	1	\N
+38938913506570	C	default	1	1	1798907495368
+38938913506570	A	default	15	3	\N
 \.
 
 
@@ -801,8 +803,8 @@ COPY inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms) F
 --
 
 COPY inventory.locations (store_id, code, number, priority, name, sellable, explicit_only) FROM stdin;
-72595121843463	default	1	0	\N	t	f
-72595121843463	shop	2	1	Café	t	t
+38938913506570	default	1	0	\N	t	f
+38938913506570	shop	2	1	Café	t	t
 \.
 
 
@@ -811,24 +813,24 @@ COPY inventory.locations (store_id, code, number, priority, name, sellable, expl
 --
 
 COPY inventory.movements (store_id, id, at, on_hand_delta, reserved_delta, sku, location, kind, order_id, reason, actor, shipped_at) FROM stdin;
-72595121843463	1	2027-01-02 16:00:16.497+00	20	0	A	default	restock	\N	PO 1	key_957847f83bbb	\N
-72595121843463	2	2027-01-02 16:00:16.497+00	5	0	B/é	default	restock	\N	PO 1	key_957847f83bbb	\N
-72595121843463	3	2027-01-02 16:00:16.513+00	-3	0	A	default	transfer	\N	\N	key_957847f83bbb	\N
-72595121843463	4	2027-01-02 16:00:16.513+00	3	0	A	shop	transfer	\N	\N	key_957847f83bbb	\N
-72595121843463	5	2027-01-02 16:00:16.52+00	1	0	C	default	count	\N	\N	key_957847f83bbb	\N
-72595121843463	6	2027-01-02 16:00:16.525+00	-1	0	A	default	adjust	\N	\N	key_957847f83bbb	\N
-72595121843463	7	2027-01-02 16:00:16.547+00	0	2	A	default	reserve	held	\N	key_957847f83bbb	\N
-72595121843463	8	2027-01-02 16:00:16.547+00	0	1	B/é	default	reserve	held	\N	key_957847f83bbb	\N
-72595121843463	9	2027-01-02 16:00:16.553+00	0	1	A	shop	reserve	collect	\N	key_957847f83bbb	\N
-72595121843463	10	2027-01-02 16:00:16.56+00	0	1	C	default	reserve	waiting	\N	key_957847f83bbb	\N
-72595121843463	11	2027-01-02 16:00:16.56+00	0	2	C	\N	reserve	waiting	\N	key_957847f83bbb	\N
-72595121843463	12	2027-01-02 16:00:16.572+00	0	3	A	default	reserve	part-shipped	\N	key_957847f83bbb	\N
-72595121843463	13	2027-01-02 16:00:16.591+00	-2	-2	A	default	fulfil	part-shipped	\N	key_957847f83bbb	\N
-72595121843463	14	2027-01-02 16:00:16.599+00	1	0	A	default	return	part-shipped	\N	key_957847f83bbb	\N
-72595121843463	15	2027-01-02 16:00:16.609+00	0	1	A	default	reserve	released	\N	key_957847f83bbb	\N
-72595121843463	16	2027-01-02 16:00:16.619+00	0	-1	A	default	release	released	\N	key_957847f83bbb	\N
-72595121843463	17	2027-01-02 16:00:16.625+00	0	1	A	default	reserve	expired	\N	key_957847f83bbb	\N
-72595121843463	18	2027-01-02 16:00:17.649+00	0	-1	A	default	expire	expired	\N	sweeper	\N
+38938913506570	1	2027-01-02 16:31:35.352+00	20	0	A	default	restock	\N	PO 1	key_6bcca85cdd10	\N
+38938913506570	2	2027-01-02 16:31:35.352+00	5	0	B/é	default	restock	\N	PO 1	key_6bcca85cdd10	\N
+38938913506570	3	2027-01-02 16:31:35.363+00	-3	0	A	default	transfer	\N	\N	key_6bcca85cdd10	\N
+38938913506570	4	2027-01-02 16:31:35.363+00	3	0	A	shop	transfer	\N	\N	key_6bcca85cdd10	\N
+38938913506570	5	2027-01-02 16:31:35.368+00	1	0	C	default	count	\N	\N	key_6bcca85cdd10	\N
+38938913506570	6	2027-01-02 16:31:35.372+00	-1	0	A	default	adjust	\N	\N	key_6bcca85cdd10	\N
+38938913506570	7	2027-01-02 16:31:35.4+00	0	2	A	default	reserve	held	\N	key_6bcca85cdd10	\N
+38938913506570	8	2027-01-02 16:31:35.4+00	0	1	B/é	default	reserve	held	\N	key_6bcca85cdd10	\N
+38938913506570	9	2027-01-02 16:31:35.406+00	0	1	A	shop	reserve	collect	\N	key_6bcca85cdd10	\N
+38938913506570	10	2027-01-02 16:31:35.412+00	0	1	C	default	reserve	waiting	\N	key_6bcca85cdd10	\N
+38938913506570	11	2027-01-02 16:31:35.412+00	0	2	C	\N	reserve	waiting	\N	key_6bcca85cdd10	\N
+38938913506570	12	2027-01-02 16:31:35.433+00	0	3	A	default	reserve	part-shipped	\N	key_6bcca85cdd10	\N
+38938913506570	13	2027-01-02 16:31:35.444+00	-2	-2	A	default	fulfil	part-shipped	\N	key_6bcca85cdd10	\N
+38938913506570	14	2027-01-02 16:31:35.449+00	1	0	A	default	return	part-shipped	\N	key_6bcca85cdd10	\N
+38938913506570	15	2027-01-02 16:31:35.457+00	0	1	A	default	reserve	released	\N	key_6bcca85cdd10	\N
+38938913506570	16	2027-01-02 16:31:35.461+00	0	-1	A	default	release	released	\N	key_6bcca85cdd10	\N
+38938913506570	17	2027-01-02 16:31:35.466+00	0	1	A	default	reserve	expired	\N	key_6bcca85cdd10	\N
+38938913506570	18	2027-01-02 16:31:36.479+00	0	-1	A	default	expire	expired	\N	sweeper	\N
 \.
 
 
@@ -837,12 +839,12 @@ COPY inventory.movements (store_id, id, at, on_hand_delta, reserved_delta, sku, 
 --
 
 COPY inventory.operations (store_id, key, fingerprint, result) FROM stdin;
-72595121843463	restock\tr	63bf60b53111a75babdb54ea	\N
-72595121843463	transfer\tt	5a274fa7a260af9dda6486d1	\N
-72595121843463	count\tc	74a44b685e965307dc147623	{"changed": 1}
-72595121843463	adjust\ta	82e9850a1a7dd4ecbc027f8b	\N
-72595121843463	fulfil\tpart-shipped\tf	c6747e67c577b5045836892c	\N
-72595121843463	take_back\tpart-shipped\tr	481d07fa6facfa40e704a53b	\N
+38938913506570	restock\tr	63bf60b53111a75babdb54ea	\N
+38938913506570	transfer\tt	5a274fa7a260af9dda6486d1	\N
+38938913506570	count\tc	74a44b685e965307dc147623	{"changed": 1}
+38938913506570	adjust\ta	82e9850a1a7dd4ecbc027f8b	\N
+38938913506570	fulfil\tpart-shipped\tf	c6747e67c577b5045836892c	\N
+38938913506570	take_back\tpart-shipped\tr	481d07fa6facfa40e704a53b	\N
 \.
 
 
@@ -851,12 +853,12 @@ COPY inventory.operations (store_id, key, fingerprint, result) FROM stdin;
 --
 
 COPY inventory.reservations (store_id, order_id, number, expires_at, state, customer_id, movement_ids, record) FROM stdin;
-72595121843463	held	1	2027-02-01 16:00:16.547+00	held	\N	{[7,9)}	{"lines": [{"sku": "KIT", "quantity": 1, "components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "allocations": [{"location": "default", "quantity": 1}]}, {"sku": "POST", "quantity": 1, "untracked": true}], "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "held", "created_ms": 1798905616547, "expires_ms": 1801497616547, "fingerprint": "73debfccb8fbef53876c0866"}
-72595121843463	collect	2	2027-02-01 16:00:16.553+00	held	\N	{[9,10)}	{"lines": [{"sku": "A", "quantity": 1, "allocations": [{"location": "shop", "quantity": 1}]}], "split": false, "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "collect", "locations": ["shop"], "created_ms": 1798905616553, "expires_ms": 1801497616553, "fingerprint": "f9fb28f26d8f5286095e51ab"}
-72595121843463	waiting	3	\N	confirmed	c	{[10,12)}	{"lines": [{"sku": "C", "waiting": [{"ticket": 1, "quantity": 2}], "quantity": 3, "allocations": [{"location": "default", "quantity": 1}], "backordered": 2}], "state": "confirmed", "ttl_ms": 2592000000, "version": 1, "order_id": "waiting", "created_ms": 1798905616560, "customer_id": "c", "fingerprint": "9e664d95b212fc4a695009f1"}
-72595121843463	part-shipped	4	\N	confirmed	\N	{[12,15)}	{"lock": {"token": "e3b98a4da31a127d4bde6e43033f66ba274cab0eb7eb1c70ec41402bf6273dd8", "expires_ms": 1801497616604}, "fence": 1, "lines": [{"sku": "A", "quantity": 3, "returned": 1, "fulfilled": 2, "allocations": [{"location": "default", "quantity": 1}]}], "state": "confirmed", "ttl_ms": 2592000000, "version": 3, "order_id": "part-shipped", "created_ms": 1798905616572, "fingerprint": "222e9e83e65069a40ad037c5"}
-72595121843463	released	5	\N	released	\N	{[15,17)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "released", "ttl_ms": 2592000000, "version": 2, "order_id": "released", "created_ms": 1798905616609, "fingerprint": "f40d10e5fc500013c096c7c2"}
-72595121843463	expired	6	2027-01-02 16:00:17.625+00	expired	\N	{[17,19)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "expired", "ttl_ms": 1000, "version": 2, "order_id": "expired", "created_ms": 1798905616625, "expires_ms": 1798905617625, "fingerprint": "8f53d84f4099c96908840005"}
+38938913506570	held	1	2027-02-01 16:31:35.4+00	held	\N	{[7,9)}	{"lines": [{"sku": "KIT", "quantity": 1, "components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "allocations": [{"location": "default", "quantity": 1}]}, {"sku": "POST", "quantity": 1, "untracked": true}], "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "held", "created_ms": 1798907495400, "expires_ms": 1801499495400, "fingerprint": "73debfccb8fbef53876c0866"}
+38938913506570	collect	2	2027-02-01 16:31:35.406+00	held	\N	{[9,10)}	{"lines": [{"sku": "A", "quantity": 1, "allocations": [{"location": "shop", "quantity": 1}]}], "split": false, "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "collect", "locations": ["shop"], "created_ms": 1798907495406, "expires_ms": 1801499495406, "fingerprint": "f9fb28f26d8f5286095e51ab"}
+38938913506570	waiting	3	\N	confirmed	c	{[10,12)}	{"lines": [{"sku": "C", "waiting": [{"ticket": 1, "quantity": 2}], "quantity": 3, "allocations": [{"location": "default", "quantity": 1}], "backordered": 2}], "state": "confirmed", "ttl_ms": 2592000000, "version": 1, "order_id": "waiting", "created_ms": 1798907495412, "customer_id": "c", "fingerprint": "9e664d95b212fc4a695009f1"}
+38938913506570	part-shipped	4	\N	confirmed	\N	{[12,15)}	{"lock": {"token": "e3b98a4da31a127d4bde6e43033f66ba274cab0eb7eb1c70ec41402bf6273dd8", "expires_ms": 1801499495454}, "fence": 1, "lines": [{"sku": "A", "quantity": 3, "returned": 1, "fulfilled": 2, "allocations": [{"location": "default", "quantity": 1}]}], "state": "confirmed", "ttl_ms": 2592000000, "version": 3, "order_id": "part-shipped", "created_ms": 1798907495433, "fingerprint": "222e9e83e65069a40ad037c5"}
+38938913506570	released	5	\N	released	\N	{[15,17)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "released", "ttl_ms": 2592000000, "version": 2, "order_id": "released", "created_ms": 1798907495457, "fingerprint": "f40d10e5fc500013c096c7c2"}
+38938913506570	expired	6	2027-01-02 16:31:36.466+00	expired	\N	{[17,19)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "expired", "ttl_ms": 1000, "version": 2, "order_id": "expired", "created_ms": 1798907495466, "expires_ms": 1798907496466, "fingerprint": "8f53d84f4099c96908840005"}
 \.
 
 
@@ -873,11 +875,11 @@ COPY inventory.sessions (digest, key_id, expires_at) FROM stdin;
 --
 
 COPY inventory.skus (store_id, sku, policy, backordered, low, "out", kits, cover) FROM stdin;
-72595121843463	KIT	{"components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "low_stock_threshold": 10}	\N	\N	\N	\N	\N
-72595121843463	A	{"low_stock_threshold": 10}	\N	\N	\N	1	\N
-72595121843463	B/é	{"low_stock_threshold": 10}	\N	t	\N	1	\N
-72595121843463	POST	{"tracked": false, "low_stock_threshold": 10}	\N	\N	\N	\N	\N
-72595121843463	C	{"backorder_limit": 5, "max_per_customer": 4, "low_stock_threshold": 10}	2	t	t	\N	\N
+38938913506570	KIT	{"components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "low_stock_threshold": 10}	\N	\N	\N	\N	\N
+38938913506570	A	{"low_stock_threshold": 10}	\N	\N	\N	1	\N
+38938913506570	B/é	{"low_stock_threshold": 10}	\N	t	\N	1	\N
+38938913506570	POST	{"tracked": false, "low_stock_threshold": 10}	\N	\N	\N	\N	\N
+38938913506570	C	{"backorder_limit": 5, "max_per_customer": 4, "low_stock_threshold": 10}	2	t	t	\N	\N
 \.
 
 
@@ -886,7 +888,7 @@ COPY inventory.skus (store_id, sku, policy, backordered, low, "out", kits, cover
 --
 
 COPY inventory.stores (id, name, generation, start_seq, seq, token, at_ms, settings, last_order, last_movement, last_event, last_alert, changed_at) FROM stdin;
-72595121843463	default	28d41510-05e5-4a8b-94fe-c995010508de	0	20	a8480d5bceb78500d8a5a769	1798905617649	{"rate_limit": 7, "last_ticket": 1, "rate_window_seconds": 60}	6	18	28	14	2027-01-02 16:00:17.650685+00
+38938913506570	default	45a14e70-1cb0-4493-89ec-121381360309	0	20	87ab167d04912770572df130	1798907496479	{"rate_limit": 7, "last_ticket": 1, "rate_window_seconds": 60}	6	18	28	14	2027-01-02 16:31:36.481985+00
 \.
 
 
@@ -895,26 +897,26 @@ COPY inventory.stores (id, name, generation, start_seq, seq, token, at_ms, setti
 --
 
 COPY inventory.tokens (store_id, seq, token, committed_at) FROM stdin;
-72595121843463	1	5497df2ab911dd70af62bdd3	2027-01-02 16:00:16.483151+00
-72595121843463	2	2b77b3ff1ac5ca96d2469a28	2027-01-02 16:00:16.493524+00
-72595121843463	3	aa655d2f384cb2df22fc9a52	2027-01-02 16:00:16.500245+00
-72595121843463	4	6fb34e02cbc41e7f9b2f8b59	2027-01-02 16:00:16.515983+00
-72595121843463	5	238998aa0f9d255e6071fbe8	2027-01-02 16:00:16.521848+00
-72595121843463	6	b447fac24d865fb51240ffab	2027-01-02 16:00:16.527098+00
-72595121843463	7	03fce331cf3ba6dd3840b666	2027-01-02 16:00:16.532355+00
-72595121843463	8	67746c9f4b6fb8b8d683e3a5	2027-01-02 16:00:16.537724+00
-72595121843463	9	a75ed48dd3de7056fa281220	2027-01-02 16:00:16.54316+00
-72595121843463	10	7d4ea83cbbe8212f18b9e843	2027-01-02 16:00:16.549019+00
-72595121843463	11	0c104ebb3ef77a25fe578c00	2027-01-02 16:00:16.555075+00
-72595121843463	12	102af3c2838dde82dd90aa7c	2027-01-02 16:00:16.56214+00
-72595121843463	13	e87b9948f68b4a135d857e90	2027-01-02 16:00:16.581819+00
-72595121843463	14	3b0e671d1b95f9c8596ec517	2027-01-02 16:00:16.592873+00
-72595121843463	15	0fd175fa63dd3fed120f8656	2027-01-02 16:00:16.600506+00
-72595121843463	16	badceba3f2959a578e1a6db4	2027-01-02 16:00:16.605987+00
-72595121843463	17	e98bc9a289d806404f161c83	2027-01-02 16:00:16.610939+00
-72595121843463	18	f5b055581fe0e30631f96ca9	2027-01-02 16:00:16.621019+00
-72595121843463	19	886686678d075ef2803d44b2	2027-01-02 16:00:16.627183+00
-72595121843463	20	a8480d5bceb78500d8a5a769	2027-01-02 16:00:17.650685+00
+38938913506570	1	43124d4346f2e5678fbaae6f	2027-01-02 16:31:35.340179+00
+38938913506570	2	9165eda526592ed3e6c31bb4	2027-01-02 16:31:35.349836+00
+38938913506570	3	4035fe7896afa83ec76e9f2d	2027-01-02 16:31:35.355346+00
+38938913506570	4	8e20bf62a04346d9ce22aa38	2027-01-02 16:31:35.364603+00
+38938913506570	5	c9e3cc5b9c03dd6e1cb86097	2027-01-02 16:31:35.369468+00
+38938913506570	6	299480c18ed768cd3ff64b60	2027-01-02 16:31:35.374073+00
+38938913506570	7	513a171ca8a9a6a191b706df	2027-01-02 16:31:35.379008+00
+38938913506570	8	85b684d65c3c5501942aca16	2027-01-02 16:31:35.383577+00
+38938913506570	9	e7a052e4888f493055639eba	2027-01-02 16:31:35.397302+00
+38938913506570	10	c1dcccd4a5ca0cdae72c78a5	2027-01-02 16:31:35.402297+00
+38938913506570	11	9a39402abe941056511181c2	2027-01-02 16:31:35.407809+00
+38938913506570	12	02ad821744dd7559419e65cd	2027-01-02 16:31:35.414373+00
+38938913506570	13	812a5da44d1cb2e5bf0d14e5	2027-01-02 16:31:35.438391+00
+38938913506570	14	232b0b2703e40697f532dd61	2027-01-02 16:31:35.445632+00
+38938913506570	15	9ccf3052f73bbeecb9e7cae5	2027-01-02 16:31:35.451223+00
+38938913506570	16	9d1df82e72f4e05139eef1d5	2027-01-02 16:31:35.45541+00
+38938913506570	17	56d7ec57be55073e11b2b566	2027-01-02 16:31:35.459052+00
+38938913506570	18	e7ee3cd5f09c85d6b7a6d43c	2027-01-02 16:31:35.463206+00
+38938913506570	19	0e9c48d93b28d3153a7afda5	2027-01-02 16:31:35.468086+00
+38938913506570	20	87ab167d04912770572df130	2027-01-02 16:31:36.481985+00
 \.
 
 
@@ -1136,6 +1138,13 @@ CREATE INDEX levels_short ON inventory.levels USING btree (store_id, sku) WHERE 
 
 
 --
+-- Name: movements_by_kind; Type: INDEX; Schema: inventory; Owner: -
+--
+
+CREATE INDEX movements_by_kind ON inventory.movements USING btree (store_id, kind, id) WHERE (order_id IS NULL);
+
+
+--
 -- Name: movements_by_sku; Type: INDEX; Schema: inventory; Owner: -
 --
 
@@ -1233,5 +1242,5 @@ ALTER TABLE ONLY inventory.sessions
 -- PostgreSQL database dump complete
 --
 
-\unrestrict hKbN7lwCjbkQAlgxLINRPzd2DkxlCdFhKVipTdBBdFR3ZOu8kh7azyYcmeTz5Le
+\unrestrict MN8IARyR9e6pQgybq4RTd7c8WCEXXD4KRc925KBCY3Q78JlHafXJUcGQ76rahHL
 
