@@ -20,6 +20,7 @@ fi
 cd "$work"
 export INVENTORY_DATA_DIR=$work/data
 port=$(venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+touch greeting
 venv/bin/inventory serve --port "$port" >greeting 2>log &
 server=$!
 until grep -q "is serving" greeting; do
