@@ -24,10 +24,10 @@ SELECT :store, :skus + n * 4 + step * 2 + line + 1, now() - interval '1 day', sk
   (ARRAY['reserve', 'fulfil'])[step + 1], -step, 1 - 2 * step, 'old-' || n, 'seed'
 FROM sold, generate_series(0, 1) AS step;
 
-INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, record)
+INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, names, record)
 SELECT :store, 'old-' || n, n + 1, 'fulfilled',
   int8multirange(int8range(:skus + n * 4 + 1, :skus + n * 4 + 5)),
-  jsonb_build_object('order_id', 'old-' || n, 'state', 'fulfilled', 'version', 2,
+  array_agg(sku), jsonb_build_object('order_id', 'old-' || n, 'state', 'fulfilled', 'version', 2,
     'fingerprint', 'seed', 'created_ms', 1, 'ttl_ms', 900000,
     'lines', jsonb_agg(jsonb_build_object('sku', sku, 'quantity', 1, 'fulfilled', 1)))
 FROM sold GROUP BY n;

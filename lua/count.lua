@@ -13,6 +13,7 @@ local past = require("lib.past")
 local records = require("lib.records")
 local stock = require("lib.stock")
 local stock_operation = require("lib.stock_operation")
+local tail = require("lib.tail")
 
 local level_size = check.between(0, limits.LEVEL)
 local shape = {
@@ -37,13 +38,12 @@ local function moved_since(as_of_ms, lines)
     moved[level], known = committed and committed.delta or 0, known and committed ~= nil
   end
   records.insist(known)
-  for _, movement in ipairs(entry.uncommitted("movements")) do
-    local sku, location, kind, delta = unpack(movement, 1, 4)
-    local level = delta ~= 0 and kind ~= "count" and sku .. "\t" .. location
-    if level and moved[level] and (movement[9] or movement.at_ms) >= as_of_ms then
+  tail.each_movement(function(sku, location, kind, delta, happened_ms)
+    local level = sku .. "\t" .. location
+    if moved[level] and kind ~= "count" and happened_ms >= as_of_ms then
       moved[level] = moved[level] + delta
     end
-  end
+  end)
   return moved
 end
 

@@ -11,6 +11,7 @@
 -- so that a kit passes nobody who is older.
 local batch = require("lib.batch")
 local check = require("lib.check")
+local edits = require("lib.edits")
 local entry = require("lib.entry")
 local holdings = require("lib.holdings")
 local limits = require("lib.limits")
@@ -171,7 +172,7 @@ return batch.run(shape, function(request)
   local cover = record and record.cover
   if cover and is_next_page(request, cover) then
     record.cover = not serve_page(request, record, cover) and record.cover or nil
-    stock.save(request.sku, record)
+    edits.save(request.sku, record)
   end
   return outcome.of({})
 end)

@@ -1,6 +1,5 @@
 #!lua flags=allow-oom
--- Drop the entries up to a committed head, and the passing records last changed by them. The
--- ledger has them all. Also renews the keys' expiry.
+-- Drop the entries up to a committed head, and renew the keys' expiry.
 -- ARGV: a head that the ledger committed a few seconds ago.
 -- Reply: 1 when there is more to forget, otherwise 0.
 local chain = require("lib.chain")
@@ -12,25 +11,16 @@ if doubt and doubt ~= "below_floor" then
   return 0
 end
 
-local names, dropped = {}, {}
-local last = math.min(chain.ledger.seq, head.floor + limits.FORGET_RECORDS)
-while head.floor < last and #names < limits.FORGET_RECORDS do
-  local token, passing = chain.summary(head.floor + 1)
-  head.floor, head.floor_token = head.floor + 1, token
-  dropped[#dropped + 1] = "j:" .. head.floor
-  for name in string.gmatch(passing, "[^\n]+") do
-    names[#names + 1] = name
-  end
+local last, tokens = math.min(chain.ledger.seq, head.floor + limits.FORGET_ENTRIES), {}
+for seq = head.floor + 1, last do
+  tokens[#tokens + 1] = "j:" .. seq
 end
-for index, stored in ipairs(chain.on_state("HMGET", names) or {}) do
-  if stored and tonumber(string.match(stored, "^%d+")) <= head.floor then
-    dropped[#dropped + 1] = names[index]
-  end
+if tokens[1] then
+  head.floor, head.floor_token = last, chain.token_at(last)
+  -- The floor rises first, so that a script that stops halfway leaves a gap.
+  chain.store(head, {})
+  redis.call("HDEL", chain.STATE, unpack(tokens))
+  redis.call("XTRIM", chain.JOURNAL, "MINID", last + 1)
 end
-
--- The floor rises first, so that a script that stops halfway leaves a gap.
-chain.store(head, {})
-chain.on_state("HDEL", dropped)
-redis.call("XTRIM", chain.JOURNAL, "MINID", head.floor + 1)
 chain.renew()
 return head.floor < chain.ledger.seq and 1 or 0

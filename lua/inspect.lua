@@ -20,9 +20,5 @@ if doubt then
   return { doubt, {}, {} }
 end
 
-local values = {}
-for index, name in ipairs(call.names) do
-  local stored = redis.call("HGET", chain.STATE, name)
-  values[index] = stored and string.match(stored, "^%d*(.*)")
-end
+local values = call.names[1] and redis.call("HMGET", chain.STATE, unpack(call.names)) or {}
 return { "", chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES), values }

@@ -7,7 +7,6 @@ local chain = require("lib.chain")
 local check = require("lib.check")
 local limits = require("lib.limits")
 local readings = require("lib.readings")
-local records = require("lib.records")
 local stock = require("lib.stock")
 local store = require("lib.store")
 
@@ -37,12 +36,13 @@ local function parts_loaded(record)
 end
 
 local names, found, locations = {}, {}, store.sources(call.locations)
-for index = 1, #call.skus do
-  names[index] = "s:" .. call.skus[index]
+for index, sku in ipairs(call.skus) do
+  names[index] = "s:" .. sku
 end
-records.prefetch(names)
+local stored = names[1] and redis.call("HMGET", chain.STATE, unpack(names))
+local decode = cjson.decode
 for index = 1, #names do
-  local record = records.peek(names[index])
+  local record = stored[index] and decode(stored[index])
   if not record or record.policy.components and not parts_loaded(record) then
     found[index] = cjson.null
   elseif call.view == "stock" then

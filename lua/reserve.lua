@@ -66,6 +66,6 @@ local function limited(request)
   return left and outcome.with(json, "attempts_left", left) or json
 end
 
-entry.flags.orders_are_new = true
+entry.rest.orders_are_new = true
 
 return batch.run(shape, limited, attempts.write)

@@ -4,6 +4,7 @@
 -- Does nothing unless `pass` and `after` are where it stands.
 local batch = require("lib.batch")
 local check = require("lib.check")
+local edits = require("lib.edits")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
 local stock = require("lib.stock")
@@ -20,7 +21,7 @@ return batch.run(shape, function(request)
   local review = store.get().settings.review
   if review and review.pass == request.pass and review.after == request.after then
     for _, line in ipairs(request.lines) do
-      stock.touch(line.sku, stock.get(line.sku)).loosened = true
+      edits.touch(line.sku).loosened = true
       review.after = line.sku
     end
     store.edit_settings().review = request.lines[1] and review

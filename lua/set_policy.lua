@@ -4,6 +4,7 @@
 -- Refuses, first match wins: policy_conflict, unknown_sku (of a kit's parts)
 local batch = require("lib.batch")
 local check = require("lib.check")
+local edits = require("lib.edits")
 local limits = require("lib.limits")
 local lines = require("lib.lines")
 local outcome = require("lib.outcome")
@@ -63,7 +64,7 @@ local function count_kits(components, step)
     local record = stock.get(part.sku)
     local kits = (record.kits or 0) + step
     record.kits = kits > 0 and kits or nil
-    stock.save(part.sku, record)
+    edits.save(part.sku, record)
   end
 end
 
@@ -93,8 +94,8 @@ return batch.run(shape, function(request)
     return outcome.refuse("unknown_sku", { skus = unknown })
   end
   -- Nothing below may refuse.
-  local record = stock.get(sku) or stock.create(sku)
-  local touch = stock.touch(sku, record)
+  local record = stock.get(sku) or edits.create(sku)
+  local touch = edits.touch(sku)
   -- A SKU that starts to be counted is as good as new.
   touch.silent, touch.loosened = touch.silent or not stock.is_counted(record), true
   count_kits(record.policy.components, -1)
@@ -103,6 +104,6 @@ return batch.run(shape, function(request)
   if not stock.is_counted(record) then
     record.low, record.out = nil, nil
   end
-  stock.save(sku, record)
+  edits.save(sku, record)
   return outcome.of({ stock = { readings.of(sku, record) } })
 end)

@@ -4,6 +4,7 @@
 -- not_stocked, invalid_request (a level would overflow)
 local batch = require("lib.batch")
 local check = require("lib.check")
+local edits = require("lib.edits")
 local lines = require("lib.lines")
 local operations = require("lib.operations")
 local orders = require("lib.orders")
@@ -59,7 +60,7 @@ local function take_back(request, order)
   end
   -- Nothing below may refuse.
   for _, change in ipairs(changes) do
-    stock.move(change.sku, change.location, change.delta, 0, "return", request)
+    edits.move(change.sku, change.location, change.delta, 0, "return", request)
   end
   for _, line in ipairs(order.lines) do
     line.returned = wanted[line.sku] and (line.returned or 0) + wanted[line.sku] or line.returned

@@ -24,9 +24,18 @@ class Recall(Struct, gc=False):
 
 
 class Entry(Struct, gc=False):
-    """The changes of one script call. `body` is described in lua/lib/entry.lua."""
+    """The changes of one script call, as lua/lib/entry.lua describes them."""
 
     seq: int
     token: str
     previous: str
-    body: bytes
+    levels: bytes
+    movements: bytes
+    orders: bytes
+    events: bytes
+    rest: bytes
+
+
+def rows(section: bytes, width: int) -> list[list[str]]:
+    cells = section.decode().split("\t") if section else []
+    return [cells[at : at + width] for at in range(0, len(cells), width)]

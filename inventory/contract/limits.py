@@ -60,9 +60,9 @@ READ_SKUS = 500
 KEY_SECONDS = 7 * 24 * 3600
 """Keys that no worker renews or unlinks go after this long."""
 REMEMBER_SECONDS = 3.0
-"""Committed records stay in Redis this long, to outlast the recalls in flight."""
-FORGET_RECORDS = 2_000
-"""Records dropped in one script call."""
+"""Committed entries stay in Redis this long, to outlast the recalls in flight."""
+FORGET_ENTRIES = 1_000
+"""Entries dropped in one script call."""
 
 # Background work.
 

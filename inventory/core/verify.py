@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from inventory.contract.chain import Entry
-from inventory.contract.records import OPERATION, ORDER, STOCK, STORE
+from inventory.contract.chain import Entry, rows
+from inventory.contract.records import STOCK, STORE
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
 from inventory.ledger import audit
@@ -52,18 +52,14 @@ async def _compare(engine: Engine, ledger: Ledger, store_id: int, names: list[st
 def _overlay(records: dict[str, Any], entries: Sequence[Entry]) -> None:
     """Makes the recalled records what they will be once the entries are committed."""
     for entry in entries:
-        body = msgspec.json.decode(entry.body)
-        for order in body.get("orders", ()):
-            records[ORDER + order["order_id"]] = order
-        for operation in body.get("operations", ()):
-            name = OPERATION + operation.pop("key")
-            records[name] = operation
+        body = msgspec.json.decode(entry.rest)
         for row in body.get("skus", ()):
             name = STOCK + row.pop("sku")
             records[name] = {**row, "levels": (records.get(name) or {}).get("levels", {})}
-        for sku, location, *values in body.get("levels", ()):
+        for sku, location, *values in rows(entry.levels, 2 + len(_LEVEL)):
             if record := records.get(STOCK + sku):
-                record["levels"][location] = dict(zip(_LEVEL, values, strict=False))
+                cells = zip(_LEVEL, values, strict=True)
+                record["levels"][location] = {field: int(cell) for field, cell in cells if cell}
         if store := records.get(STORE):
             [store["settings"]] = body.get("settings", [store["settings"]])
             places = {each["code"]: each for each in store["locations"] + body.get("locations", [])}

@@ -63,14 +63,9 @@ async def decide(
 
 def parse_entries(entries: list[Any]) -> list[Entry]:
     return [
-        Entry(int(entry_id[:-2]), fields[1].decode(), fields[3].decode(), _joined(fields[4:]))
+        Entry(int(entry_id[:-2]), fields[1].decode(), fields[3].decode(), *fields[5:14:2])
         for entry_id, fields in entries
     ]
-
-
-def _joined(sections: list[bytes]) -> bytes:
-    pairs = zip(sections[::2], sections[1::2], strict=True)
-    return b"{%b}" % b",".join([b'"%b":%b' % pair for pair in pairs])
 
 
 def _decision(reply: Any, own_token: str) -> Decision:

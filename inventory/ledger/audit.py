@@ -12,7 +12,7 @@ WITH level AS (
   SELECT sku, '', 0, backordered FROM inventory.skus WHERE store_id = :store_id AND backordered > 0
 ), line AS (
   SELECT order_id, state, item, item ->> 'sku' AS sku
-  FROM inventory.reservations, jsonb_array_elements(record -> 'lines') AS item
+  FROM inventory.reservations, jsonb_array_elements(record::jsonb -> 'lines') AS item
   WHERE store_id = :store_id
 ), part AS (
   SELECT order_id, state, item, each ->> 'sku' AS sku, (each -> 'quantity')::bigint AS quantity

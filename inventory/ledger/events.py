@@ -11,9 +11,7 @@ from sqlalchemy import (
     Executable,
     Row,
     Select,
-    Text,
     bindparam,
-    cast,
     func,
     select,
     true,
@@ -126,7 +124,7 @@ def _statement(alerts_only: bool) -> Select[*tuple[Any, ...]]:
         select(stores.c.name, stores.c.last_event, stores.c.last_alert, _PRUNED.label("pruned"))
         .add_columns(entries.c.first_id, entries.c.last_id)
         .add_columns(milliseconds(entries.c.at).label("at_ms"))
-        .add_columns(cast(entries.c["items"], Text).label("encoded"))
+        .add_columns(entries.c["items"].label("encoded"))
         .outerjoin_from(stores, entries, entries.c.earlier < limits.READ_EVENTS)
         .where(stores.c.id == bindparam("store"))
         .order_by(entries.c.last_id)
@@ -148,17 +146,17 @@ def _slice(rows: Sequence[Row[*tuple[Any, ...]]], after: int, types: frozenset[s
 
 
 def decode_items(encoded: str) -> list[dict[str, Any]]:
-    """One row's events, each as its `type` and fields. Nothing else knows how they are stored."""
-    return [_expanded(item) for item in msgspec.json.decode(encoded)]
+    """One row's events, each as its `type` and fields. lua/lib/entry.lua writes them."""
+    return [_decode_item(line) for line in encoded.split("\n")]
 
 
-def _expanded(item: dict[str, Any] | list[Any]) -> dict[str, Any]:
-    """The events that every order raises are stored as pairs. See lua/lib/entry.lua."""
-    if isinstance(item, dict):
-        return item
-    if isinstance(item[1], str):
-        return {"type": f"reservation.{item[0]}", "order_id": item[1]}
-    return {"type": "stock.changed", "sku": item[0], "stock": item[1]}
+def _decode_item(line: str) -> dict[str, Any]:
+    match line.split("\t"):
+        case ["stock", sku, available]:
+            return {"type": "stock.changed", "sku": sku, "stock": int(available)}
+        case [happened, order_id]:
+            return {"type": f"reservation.{happened}", "order_id": order_id}
+    return msgspec.json.decode(line, type=dict[str, Any])
 
 
 def _event(number: int, store: str, at_ms: int, item: dict[str, Any]) -> Event:

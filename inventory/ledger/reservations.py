@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import get_args
 
 import msgspec
-from sqlalchemy import ColumnElement, Text, cast, func, literal, select, union_all
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import ColumnElement, func, literal, select, union_all
 
 from inventory.contract import limits
 from inventory.contract.answers import Page, Reservation
@@ -16,7 +15,7 @@ from inventory.ledger.connection import Ledger
 from inventory.ledger.paging import page_of, paged
 from inventory.ledger.tables import functions, milliseconds, reservations, stores
 
-_ONE = "SELECT record::text FROM inventory.reservations WHERE store_id = $1 AND order_id = $2"
+_ONE = "SELECT record FROM inventory.reservations WHERE store_id = $1 AND order_id = $2"
 _NEARBY_ORDERS = 10_000
 _order = msgspec.json.Decoder(OrderRecord)
 
@@ -68,24 +67,19 @@ async def _find(
         for state in ([wanted.state] if wanted.state else get_args(State))
     ]
     merged = union_all(*by_state).subquery()
-    query = page_of(select(merged.c.number, cast(merged.c.record, Text)), merged.c.number, wanted)
+    query = page_of(select(merged.c.number, merged.c.record), merged.c.number, wanted)
     return paged(
         await ledger.query(query), wanted.limit, lambda row: _order.decode(row[1]).answer()
     )
 
 
 def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:
-    names = functions.order_names(reservations.c.record, type_=JSONB)
-    lines = reservations.c.record["lines"]
     if wanted.customer_id:
         yield reservations.c.customer_id == wanted.customer_id
     if wanted.sku:
-        line = {"sku": wanted.sku}
-        yield names.contains([wanted.sku])
-        yield lines.contains([line]) | lines.contains([{"components": [line]}])
+        yield reservations.c.names.contains([wanted.sku])
     if wanted.location:
-        yield names.contains([wanted.location])
-        yield lines.contains([{"allocations": [{"location": wanted.location}]}])
+        yield reservations.c.names.contains([f" {wanted.location}"])
 
 
 async def stores_with_due(ledger: Ledger) -> list[int]:
@@ -98,7 +92,7 @@ async def due(ledger: Ledger, store_id: int) -> list[Due]:
         select(
             reservations.c.order_id,
             milliseconds(functions.clock()) - milliseconds(reservations.c.expires_at),
-            func.pg_column_size(reservations.c.record),
+            func.octet_length(reservations.c.record),
         )
         .where(reservations.c.store_id == store_id, *_IS_DUE)
         .order_by(reservations.c.expires_at)

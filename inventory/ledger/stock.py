@@ -30,15 +30,11 @@ _store = msgspec.json.Decoder(StoreRecord)
 
 # One snapshot of the store's record, the SKUs' records and their parts'.
 _SHELVES = text("""
-WITH asked AS MATERIALIZED (
-  SELECT sku, inventory.stock_record(:store_id, sku) AS record FROM unnest(:skus) AS sku
-), parts AS (
-  SELECT DISTINCT jsonb_array_elements(record -> 'policy' -> 'components') ->> 'sku' AS sku
-  FROM asked
-)
-SELECT inventory.store_record(:store_id)::text, coalesce(json_object_agg(sku, record)::text, '{}')
-FROM (SELECT sku, record FROM asked WHERE record IS NOT NULL
-      UNION ALL SELECT sku, inventory.stock_record(:store_id, sku) FROM parts) AS found
+WITH asked AS MATERIALIZED (SELECT * FROM inventory.stock_records(:store_id, :skus))
+SELECT inventory.store_record(:store_id)::text,
+  concat('{', string_agg(to_json(sku) || ':' || record, ','), '}')
+FROM (TABLE asked UNION ALL SELECT * FROM inventory.stock_records(:store_id, ARRAY(
+  SELECT DISTINCT jsonb_array_elements(components) ->> 'sku' FROM asked))) AS found
 """).bindparams(bindparam("store_id", type_=BigInteger), bindparam("skus", type_=ARRAY(Text)))
 
 

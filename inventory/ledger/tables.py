@@ -20,7 +20,7 @@ from sqlalchemy import (
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import INT8MULTIRANGE, JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, INT8MULTIRANGE, JSONB
 
 SCHEMA = "inventory"
 metadata = MetaData(schema=SCHEMA)
@@ -133,12 +133,13 @@ reservations = Table(
     required("state", Id),
     Column("customer_id", Id),
     required("movement_ids", INT8MULTIRANGE),
-    required("record", JSONB),
+    required("names", ARRAY(Id)),
+    required("record", Text),
     Index("reservations_due", "expires_at", "store_id", postgresql_where=text("state = 'held'")),
     Index("reservations_by_state", "store_id", "state", "number"),
     Index("reservations_by_customer", "store_id", "customer_id", "number"),
-    Index("reservations_open", text("inventory.order_names(record)"), postgresql_using="gin"),
-    Index("reservations_closed", text("inventory.order_names(record)"), postgresql_using="gin"),
+    Index("reservations_open", "names", postgresql_using="gin"),
+    Index("reservations_closed", "names", postgresql_using="gin"),
 )
 
 backorders = Table(
@@ -187,7 +188,7 @@ events = Table(
     required("first_id", BigInteger),
     required("at", Time),
     required("has_alerts", Boolean),
-    required("items", JSONB),
+    required("items", Text),
     Index("events_with_alerts", "store_id", "last_id", postgresql_where=text("has_alerts")),
 )
 

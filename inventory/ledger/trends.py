@@ -21,7 +21,7 @@ WITH RECURSIVE search (ms, low, high) AS (
   SELECT ms, CASE WHEN early THEN middle + 1 ELSE low END, CASE WHEN early THEN high ELSE middle END
   FROM search, LATERAL (SELECT (low + high) / 2 AS middle) AS halved
   LEFT JOIN LATERAL (
-    SELECT (record -> 'created_ms')::bigint < ms AS early FROM (
+    SELECT (record::jsonb -> 'created_ms')::bigint < ms AS early FROM (
       SELECT record FROM unnest(:states) AS wanted, LATERAL (
         SELECT number, record FROM inventory.reservations
         WHERE store_id = :store_id AND state = wanted AND {_ANY_STATE}

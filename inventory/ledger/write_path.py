@@ -3,12 +3,17 @@
 from collections.abc import Collection
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from inventory.contract.chain import Entry, Head, Recall
+from inventory.contract.records import STOCK
 from inventory.ledger.connection import Ledger
 
-_RECALL = "SELECT * FROM inventory.recall($1, $2)"
-_COMMIT = "SELECT * FROM inventory.commit_entries($1, $2, $3, $4, $5, $6, $7, $8, $9)"
+_RECALL = "SELECT * FROM inventory.recall($1, $2, $3)"
+_COMMIT = """
+SELECT * FROM inventory.commit_entries($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+"""
+_NO_ENTRIES = [()] * len(Entry.__struct_fields__)
 
 
 class Committed(Struct):
@@ -20,7 +25,11 @@ class Committed(Struct):
 
 
 async def recall(ledger: Ledger, store_id: int, names: Collection[str]) -> Recall:
-    generation, seq, token, starting, now_ms, records = await ledger.call(_RECALL, store_id, names)
+    skus = [name[len(STOCK) :] for name in names if name.startswith(STOCK)]
+    others = [name for name in names if not name.startswith(STOCK)] if skus else names
+    generation, seq, token, starting, now_ms, records = await ledger.call(
+        _RECALL, store_id, skus, others
+    )
     return Recall(Head(store_id, generation, seq, token, starting), now_ms, records)
 
 
@@ -41,11 +50,8 @@ async def commit(
         recalled.store_id,
         recalled.generation,
         recalled.seq,
-        [entry.seq for entry in entries],
-        [entry.token for entry in entries],
-        [entry.previous for entry in entries],
-        [entry.body for entry in entries],
         list(claims),
         abandon,
+        *(zip(*map(astuple, entries), strict=True) if entries else _NO_ENTRIES),
     )
     return Committed(Head(recalled.store_id, generation, seq, token, starting), *applied)

@@ -1,69 +1,17 @@
 -- Takes stock for an order: the one way in, for reserve, amend, and the revival of an expired hold.
+local edits = require("lib.edits")
 local holdings = require("lib.holdings")
 local limits = require("lib.limits")
 local lines = require("lib.lines")
 local outcome = require("lib.outcome")
 local plan = require("lib.plan")
-local purchases = require("lib.purchases")
+local policies = require("lib.policies")
 local stock = require("lib.stock")
 local store = require("lib.store")
 
 local allocation = {}
 
 local NONE = {}
-
-local function grows(line, had)
-  return not had[line.sku] or line.quantity > had[line.sku].quantity
-end
-
--- Writes today's policy on to the lines that take more. A recipe, once recorded, stays, but what
--- is tracked does not: a line would otherwise grow without stock. Gives every part of every kit.
-local function record_recipes(wanted, had)
-  local parts = {}
-  for _, line in ipairs(wanted) do
-    if grows(line, had) then
-      local policy = stock.get(line.sku).policy
-      local recipe = line.components or not had[line.sku] and policy.components or nil
-      line.untracked = not recipe and policy.tracked == false or nil
-      line.components = recipe and {}
-      for index, component in ipairs(recipe or NONE) do
-        local record = stock.peek(component.sku)
-        local untracked = record and record.policy.tracked == false or nil
-        line.components[index] =
-          { sku = component.sku, quantity = component.quantity, untracked = untracked }
-      end
-    end
-    for _, component in ipairs(line.components or NONE) do
-      parts[#parts + 1] = component
-    end
-  end
-  return parts
-end
-
--- Refuses, first match wins: not_for_sale, purchase_limit. Only growth is refused.
-local function policy_refusal(order, before, had)
-  local inactive, limited, seen
-  local function look_at(sku, more)
-    local policy = stock.get(sku).policy
-    if policy.active == false and more then
-      inactive = inactive or {}
-      inactive[#inactive + 1] = sku
-    end
-    if policy.max_per_customer and not (seen and seen[sku]) then
-      limited, seen = limited or {}, seen or {}
-      limited[#limited + 1], seen[sku] = { sku = sku, limit = policy.max_per_customer }, true
-    end
-  end
-  for _, line in ipairs(order.lines) do
-    local more = grows(line, had)
-    look_at(line.sku, more)
-    for _, component in ipairs(line.components or NONE) do
-      look_at(component.sku, more)
-    end
-  end
-  return inactive and outcome.refuse("not_for_sale", { skus = inactive })
-    or limited and purchases.refusal(order, before, limited)
-end
 
 -- An order's old recipe may name a SKU that has since become a kit.
 local function needs_refusal(needs)
@@ -113,7 +61,7 @@ local function take_plainly(wanted, kind, request)
   for index = 1, #wanted do
     local line = wanted[index]
     line.allocations = { { location = best, quantity = line.quantity } }
-    stock.move(line.sku, best, 0, line.quantity, kind, request)
+    edits.move(line.sku, best, 0, line.quantity, kind, request)
   end
   return true
 end
@@ -134,14 +82,14 @@ function allocation.take(order, before, kind, request)
   if refusal then
     return refusal
   end
-  local parts = record_recipes(order.lines, had)
+  local parts = policies.record_recipes(order.lines, had)
   if #parts > limits.LINES then
     return outcome.invalid("lines", "the kits have more than " .. limits.LINES .. " parts in all")
   elseif parts[1] then
     stock.load(parts)
   end
   local needs = plan.needs(order.lines, held, request.force)
-  refusal = needs_refusal(needs) or not request.force and policy_refusal(order, before, had)
+  refusal = needs_refusal(needs) or not request.force and policies.refusal(order, before, had)
   if refusal then
     return refusal
   end
@@ -162,8 +110,8 @@ end
 function allocation.customer_refusal(order, before)
   local had = lines.by_sku(before.lines)
   stock.load(order.lines)
-  stock.load(record_recipes(order.lines, had))
-  return policy_refusal(order, before, had)
+  stock.load(policies.record_recipes(order.lines, had))
+  return policies.refusal(order, before, had)
 end
 
 -- A copy of the order in a new state, or nil and a refusal. An expired one takes its stock again.

@@ -13,6 +13,7 @@ local entry = require("lib.entry")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
 local records = require("lib.records")
+local tail = require("lib.tail")
 
 local batch = {}
 
@@ -37,12 +38,11 @@ local function decide_all(requests, decide)
   return outcomes
 end
 
-local function write(head, token, tail)
-  local sections = entry.sections()
-  local fields, passing = records.changes(head.seq + 1)
-  if sections then
+local function write(head, token)
+  local journalled, fields = entry.fields(), records.changes()
+  if journalled then
     head.at_ms = entry.now_ms
-    tail[#tail + 1] = chain.append(head, token, sections, fields, passing)
+    table.insert(tail.entries, chain.append(head, token, journalled, fields))
   elseif #fields > 0 then
     chain.store(head, fields)
   else
@@ -76,13 +76,14 @@ function batch.run(shape, decide, finish)
     return { "disagree", doubt, "", {} }
   end
   local uncommitted = head.seq - chain.ledger.seq
-  local tail = uncommitted > 0 and chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES) or {}
+  if uncommitted > 0 then
+    tail.entries = chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES)
+  end
   if uncommitted >= limits.UNCOMMITTED_ENTRIES then
-    return { "backlog", "", chain.token_of(tail[#tail]), tail }
+    return { "backlog", "", chain.token_of(tail.entries[#tail.entries]), tail.entries }
   end
 
-  entry.now_ms, entry.tail = math.max(call.now_ms, head.at_ms), tail
-  records.recall(cjson.decode(ARGV[4]))
+  entry.now_ms, records.recalled = math.max(call.now_ms, head.at_ms), cjson.decode(ARGV[4])
   local outcomes = decide_all(requests, decide)
   if next(records.missing) then
     return { "missing", missing_names(), "", {} }
@@ -91,8 +92,8 @@ function batch.run(shape, decide, finish)
   if finish then
     finish()
   end
-  write(head, call.token, tail)
-  return { "decided", outcomes, head.token, tail }
+  write(head, call.token)
+  return { "decided", outcomes, head.token, tail.entries }
 end
 
 return batch

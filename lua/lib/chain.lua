@@ -1,7 +1,7 @@
 -- A store's history in Redis, and whether it contains the ledger's.
--- KEYS[1] is the state hash: the head and every record. KEYS[2] is the journal, a stream with
--- one entry for each sequence number after the head's floor. For each of those the hash also has
--- a summary, so that checking and forgetting need not read whole entries.
+-- KEYS[1] is the state hash: the head and the resident records. KEYS[2] is the journal, a stream
+-- with one entry for each sequence number after the head's floor. The hash has each one's token
+-- too, so that checking and forgetting need not read whole entries.
 -- ARGV[1] is the ledger's head: { seq, token, starting }.
 local check = require("lib.check")
 local limits = require("lib.limits")
@@ -25,7 +25,7 @@ function chain.head()
 end
 
 -- Up to `count` entries after `seq`, each as { id, { "token", token, "previous", token, ... } }.
--- The other fields are the entry's sections.
+-- lib.entry describes the other fields.
 function chain.after(seq, count)
   return redis.call("XRANGE", chain.JOURNAL, seq + 1, "+", "COUNT", count)
 end
@@ -34,9 +34,8 @@ function chain.token_of(entry)
   return entry[2][2]
 end
 
--- The token of a journalled entry, and the names of the passing records that it changed.
-function chain.summary(seq)
-  return string.match(redis.call("HGET", chain.STATE, "j:" .. seq) or "", "^([^\n]*)(.*)")
+function chain.token_at(seq)
+  return redis.call("HGET", chain.STATE, "j:" .. seq)
 end
 
 -- Why Redis's history cannot be shown to contain the ledger's head, or nil when it does.
@@ -53,7 +52,7 @@ function chain.doubt(head)
   end
   local token = seq == head.seq and head.token
     or seq == head.floor and head.floor_token
-    or chain.summary(seq)
+    or chain.token_at(seq)
   return token ~= chain.ledger.token and "diverged" or nil
 end
 
@@ -69,35 +68,21 @@ function chain.renew()
   redis.call("EXPIRE", chain.JOURNAL, limits.KEY_SECONDS)
 end
 
--- Runs a hash command on any number of values, and gives the replies that are lists as one.
-function chain.on_state(command, values)
-  local all
-  -- unpack fails at 8,000 values.
-  for first = 1, #values, 4000 do
-    local last = math.min(first + 3999, #values)
-    local reply = redis.call(command, chain.STATE, unpack(values, first, last))
-    if type(reply) == "table" and all then
-      for index = 1, #reply do
-        all[first + index - 1] = reply[index]
-      end
-    end
-    all = all or reply
-  end
-  return all
-end
-
 -- Writes the head, then `fields` (name, value, ...).
 function chain.store(head, fields)
   redis.call("HSET", chain.STATE, "head", cjson.encode(head))
-  chain.on_state("HSET", fields)
+  -- unpack fails at 8,000 values.
+  for first = 1, #fields, 4000 do
+    redis.call("HSET", chain.STATE, unpack(fields, first, math.min(first + 3999, #fields)))
+  end
 end
 
 -- Moves the head first and journals last, so a script that stops halfway leaves a gap.
-function chain.append(head, token, sections, fields, passing)
-  local values = { "token", token, "previous", head.token, unpack(sections) }
+function chain.append(head, token, journalled, fields)
+  local values = { "token", token, "previous", head.token, unpack(journalled) }
   head.seq, head.token = head.seq + 1, token
   fields[#fields + 1] = "j:" .. head.seq
-  fields[#fields + 1] = token .. "\n" .. passing
+  fields[#fields + 1] = token
   chain.store(head, fields)
   return { redis.call("XADD", chain.JOURNAL, head.seq .. "-0", unpack(values)), values }
 end

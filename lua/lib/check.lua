@@ -4,6 +4,8 @@ local limits = require("lib.limits")
 
 local check = {}
 
+local type = type
+
 function check.text(value)
   return type(value) == "string" and value ~= ""
 end

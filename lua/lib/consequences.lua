@@ -1,4 +1,5 @@
 -- What follows from a request's changes to stock: alerts, and backorders to cover.
+local edits = require("lib.edits")
 local entry = require("lib.entry")
 local stock = require("lib.stock")
 local store = require("lib.store")
@@ -8,8 +9,7 @@ local consequences = {}
 local changed = {}
 
 local function alert(type, touch, available, location)
-  entry.flags.has_alerts = true
-  entry.add("events", {
+  entry.alert({
     type = type,
     sku = touch.sku,
     stock = available,
@@ -35,7 +35,7 @@ local function raise_alerts(touch, available)
       end
     end
     record.low, record.out = low, out
-    stock.save(touch.sku, record)
+    edits.save(touch.sku, record)
   end
   if touch.shortened then
     for _, location in ipairs(touch.shortened) do
@@ -48,7 +48,7 @@ end
 
 -- Called after each request. True when it left backorders for cover.lua.
 function consequences.of_request()
-  local touched, to_cover = stock.touched, false
+  local touched, to_cover = edits.touched, false
   for index = 1, #touched do
     local touch = touched[index]
     local record = touch.record
@@ -59,18 +59,18 @@ function consequences.of_request()
       if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
         record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
         to_cover = true
-        stock.save(touch.sku, record)
+        edits.save(touch.sku, record)
       end
     end
   end
-  stock.untouch()
+  edits.untouch()
   return to_cover
 end
 
 -- Called after the last request: one stock.changed for each SKU, however often it moved.
 function consequences.of_call()
   for index = 1, #changed do
-    entry.add("events", { changed[index].sku, changed[index].available })
+    entry.stock_event(changed[index].sku, changed[index].available)
   end
 end
 

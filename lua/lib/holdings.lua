@@ -1,5 +1,6 @@
 -- Makes the stock agree with what an order's lines say that they hold. It uses the recipes and
 -- allocations on the lines, never today's policy.
+local edits = require("lib.edits")
 local entry = require("lib.entry")
 local lines = require("lib.lines")
 local stock = require("lib.stock")
@@ -47,7 +48,7 @@ function holdings.change(old, new, kind, cause)
   stock.load(changes)
   for _, change in ipairs(changes) do
     if change.units ~= 0 then
-      stock.move(change.sku, change.location, 0, change.units, kind, cause)
+      edits.move(change.sku, change.location, 0, change.units, kind, cause)
     end
   end
 end
@@ -56,7 +57,7 @@ end
 function holdings.reconsider(order)
   holdings.each(order.lines, function(sku, location)
     if not location then
-      stock.touch(sku, stock.get(sku)).loosened = true
+      edits.touch(sku).loosened = true
     end
   end)
 end

@@ -15,9 +15,10 @@ end
 
 -- `result` is whatever a repeat must answer and could not work out again.
 function operations.remember(request, result)
-  local key, fingerprint = request.operation, request.fingerprint
-  records.put_passing("p:" .. key, { fingerprint = fingerprint, result = result })
-  entry.add("operations", { key = key, fingerprint = fingerprint, result = result })
+  local name = "p:" .. request.operation
+  local operation = { key = request.operation, fingerprint = request.fingerprint, result = result }
+  records.put(name, operation)
+  entry.operation(name, operation)
 end
 
 return operations

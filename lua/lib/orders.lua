@@ -9,6 +9,8 @@ local records = require("lib.records")
 -- `saved` lists the orders that this call has stored, in order.
 local orders = { saved = {} }
 
+local concat, encode, NONE = table.concat, cjson.encode, {}
+
 function orders.get(order_id)
   local order = records.get("o:" .. order_id)
   entry.work = entry.work + (order and #order.lines or 0)
@@ -27,18 +29,42 @@ function orders.existing(decide)
   end
 end
 
+-- What the ledger finds an order by, a line each: its SKUs, their parts, and, after a space, the
+-- locations where it holds units.
+local function found_by(order)
+  local names, count, place = {}, 0, nil
+  for index = 1, #order.lines do
+    local line = order.lines[index]
+    local components, allocations = line.components or NONE, line.allocations or NONE
+    count = count + 1
+    names[count] = line.sku
+    for at = 1, #components do
+      count = count + 1
+      names[count] = components[at].sku
+    end
+    for at = 1, #allocations do
+      if allocations[at].location ~= place then
+        count, place = count + 1, allocations[at].location
+        names[count] = " " .. place
+      end
+    end
+  end
+  return concat(names, "\n")
+end
+
 -- Stores the record as it is, and gives its JSON.
 function orders.put(order)
-  local json = records.put_passing("o:" .. order.order_id, order)
+  local name, json = "o:" .. order.order_id, encode(order)
+  records.put(name, order)
   orders.saved[#orders.saved + 1] = order
-  entry.set("orders", order.order_id, json)
+  entry.order(name, order, found_by(order), json)
   return json
 end
 
 -- The outcome of a request that changed the reservation, which raises `event` if there is one.
 function orders.changed(order, event, created)
   if event then
-    entry.add("events", { event, order.order_id })
+    entry.order_event(event, order.order_id)
   end
   order.version = order.version + 1
   return outcome.order(orders.put(order), created)
@@ -46,7 +72,7 @@ end
 
 -- The outcome of a request that had nothing left to do.
 function orders.unchanged(order)
-  return outcome.order(cjson.encode(order))
+  return outcome.order(encode(order))
 end
 
 -- A paid order with nothing left to ship is fulfilled.

@@ -1,9 +1,9 @@
 -- Limits per customer. Nothing is counted until a limited SKU is ordered. Then the ledger's orders
 -- of that customer are recalled, and those that have changed since are laid over them.
-local entry = require("lib.entry")
 local orders = require("lib.orders")
 local outcome = require("lib.outcome")
 local records = require("lib.records")
+local tail = require("lib.tail")
 
 local purchases = {}
 
@@ -19,9 +19,7 @@ end
 local function recent_orders(customer_id)
   if not recent then
     recent, indexed = {}, 0
-    for _, order in ipairs(entry.uncommitted("orders")) do
-      note(order)
-    end
+    tail.each_customers_order(note)
   end
   for index = indexed + 1, #orders.saved do
     note(orders.saved[index])

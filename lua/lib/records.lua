@@ -1,63 +1,51 @@
 -- The records that a call reads and changes. Nothing reaches Redis until the call's end.
 --
--- Redis's own copy of a record wins over the recalled one. A record that is in neither is
--- unknown, never absent: asking for it stops the request, and the worker recalls it.
+-- Resident records (stock, the store) stay in the state hash for the whole generation, and that
+-- copy wins over a recalled one. Redis keeps no others: an order or an operation is as the recall
+-- gave it, unless an entry that the recall did not see has changed it.
 --
--- Resident records (stock, the store) stay for the whole generation. Passing ones (orders,
--- operations) are forgotten once committed, so their stored value starts with the sequence
--- number of their last change. Others (a customer's orders, movements since a time) are only
--- ever recalled.
+-- A record that is nowhere is unknown, never absent: asking for it stops the request, and the
+-- worker recalls it.
 local chain = require("lib.chain")
+local tail = require("lib.tail")
 
-local records = { missing = {} }
+local records = { missing = {}, recalled = {} }
 
-local recalled = {}
-local fetched, loaded = {}, {}
-local resident, passing = {}, {}
+local call, decode, STATE, NULL = redis.call, cjson.decode, chain.STATE, cjson.null
+local loaded, to_store = {}, {}
 
-local byte, OPENING_BRACE = string.byte, 123
-local RESIDENT = { ["s:"] = true, ["t:"] = true }
-
--- Reads these from Redis in one command, instead of one each.
-function records.prefetch(names)
-  local values = chain.on_state("HMGET", names)
-  for index = 1, #names do
-    fetched[names[index]] = values[index]
+local function from_recall(name)
+  local json = records.recalled[name]
+  if not json then
+    records.missing[name] = true
+    return nil
   end
+  return json ~= NULL and decode(json)
 end
 
-function records.recall(by_name)
-  local names = {}
-  for name in pairs(by_name) do
-    names[#names + 1] = name
+-- The record, false when there is none, or nil when that is unknown. The caller keeps it.
+function records.load_resident(name)
+  local stored = call("HGET", STATE, name)
+  if stored then
+    return decode(stored)
   end
-  recalled = by_name
-  records.prefetch(names)
+  local record = from_recall(name)
+  to_store[name] = record or nil
+  return record
 end
 
--- The record, false when there is none, or nil when that is unknown.
+function records.put_resident(name, record)
+  to_store[name] = record
+end
+
+-- Any other record, false when there is none, or nil when that is unknown.
 function records.peek(name)
   local record = loaded[name]
-  if record ~= nil then
-    return record
+  if record == nil then
+    local newer = tail.record(name)
+    record = newer and decode(newer) or from_recall(name)
+    loaded[name] = record
   end
-  local stored = fetched[name]
-  if stored == nil then
-    stored = redis.call("HGET", chain.STATE, name)
-  end
-  if stored then
-    record = cjson.decode(byte(stored) == OPENING_BRACE and stored or string.match(stored, "{.*"))
-  elseif recalled[name] == cjson.null then
-    record = false
-  elseif recalled[name] then
-    record = cjson.decode(recalled[name])
-    if RESIDENT[string.sub(name, 1, 2)] then
-      resident[name] = record
-    end
-  else
-    records.missing[name] = true
-  end
-  loaded[name] = record
   return record
 end
 
@@ -75,30 +63,19 @@ function records.get(name)
   return record
 end
 
-function records.put_resident(name, record)
-  loaded[name], resident[name] = record, record
+-- For the call's later requests. The entry is what keeps it.
+function records.put(name, record)
+  loaded[name] = record
 end
 
--- Gives the record's JSON.
-function records.put_passing(name, record)
-  local json = cjson.encode(record)
-  loaded[name], passing[name] = record, json
-  return json
-end
-
--- The hash fields to write as entry `seq`, and the names of the passing ones, a line each.
-function records.changes(seq)
-  local fields, names, prefix = {}, {}, tostring(seq)
-  for name, record in pairs(resident) do
-    fields[#fields + 1] = name
-    fields[#fields + 1] = cjson.encode(record)
+-- The hash fields to write, and their values, in turn.
+function records.changes()
+  local fields, count, encode = {}, 0, cjson.encode
+  for name, record in pairs(to_store) do
+    fields[count + 1], fields[count + 2] = name, encode(record)
+    count = count + 2
   end
-  for name, json in pairs(passing) do
-    fields[#fields + 1] = name
-    fields[#fields + 1] = prefix .. json
-    names[#names + 1] = name
-  end
-  return fields, table.concat(names, "\n")
+  return fields
 end
 
 return records

@@ -1,4 +1,5 @@
 -- Which allocations a shipment uses up, and which shelves it leaves.
+local edits = require("lib.edits")
 local lines = require("lib.lines")
 local stock = require("lib.stock")
 
@@ -73,11 +74,11 @@ end
 function shipment.send(order, parcel, request)
   for _, move in ipairs(parcel.moves) do
     if move.from == move.held_at then
-      stock.move(move.sku, move.from, 0 - move.debit, -move.units, "fulfil", request)
+      edits.move(move.sku, move.from, 0 - move.debit, -move.units, "fulfil", request)
     else
-      stock.move(move.sku, move.held_at, 0, -move.units, "fulfil", request)
+      edits.move(move.sku, move.held_at, 0, -move.units, "fulfil", request)
       if move.debit > 0 then
-        stock.move(move.sku, move.from, -move.debit, 0, "fulfil", request)
+        edits.move(move.sku, move.from, -move.debit, 0, "fulfil", request)
       end
     end
   end

@@ -3,6 +3,7 @@
 -- SKUs), not_stocked, and then whatever its own rule refuses.
 local batch = require("lib.batch")
 local check = require("lib.check")
+local edits = require("lib.edits")
 local limits = require("lib.limits")
 local operations = require("lib.operations")
 local outcome = require("lib.outcome")
@@ -88,13 +89,13 @@ function stock_operation.run(rule)
     -- Nothing below may refuse.
     for _, change in ipairs(changes) do
       if not stock.get(change.sku) then
-        stock.create(change.sku)
+        edits.create(change.sku)
       end
       if change.delta ~= 0 then
-        stock.move(change.sku, change.location, change.delta, 0, rule.kind, request)
+        edits.move(change.sku, change.location, change.delta, 0, rule.kind, request)
       end
       if change.counted_ms then
-        stock.note_count(change.sku, change.location, change.counted_ms)
+        edits.note_count(change.sku, change.location, change.counted_ms)
       end
     end
     operations.remember(request, result)

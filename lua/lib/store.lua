@@ -7,14 +7,16 @@ local records = require("lib.records")
 
 local store = {}
 
-local by_code, open_to_all
+local own_record, by_code, open_to_all
 
 function store.peek()
-  return records.peek("t:")
+  own_record = own_record or records.load_resident("t:")
+  return own_record
 end
 
 function store.get()
-  return records.get("t:")
+  records.insist(store.peek())
+  return own_record
 end
 
 local function index()
@@ -41,7 +43,7 @@ end
 
 -- The codes that may serve an order which names `named`, or names none. Best first.
 function store.sources(named)
-  local locations = store.by_code()
+  local locations = by_code or store.by_code()
   if not named then
     return open_to_all
   end

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -116,5 +117,5 @@ async def test_a_lock_stops_neither_expiry_nor_payment(shop, clock):
 async def test_a_lock_token_is_not_stored(shop):
     await shop.act("o", "lock", token="a-secret-token")
     [(record,)] = await shop.sql("SELECT record FROM inventory.reservations WHERE store_id = {id}")
-    assert record["lock"]["token"]
-    assert "a-secret-token" not in str(record)
+    assert json.loads(record)["lock"]["token"]
+    assert "a-secret-token" not in record

@@ -5,7 +5,9 @@ import pytest
 from tests.support.shop import Shop
 from tests.support.steps import redis_keys, snapshot
 
-LINES_SAY = "UPDATE inventory.reservations SET record = jsonb_set(record, '{{lines,0,{}}}', '{}')"
+LINES_SAY = (
+    "UPDATE inventory.reservations SET record = jsonb_set(record::jsonb, '{{lines,0,{}}}', '{}')"
+)
 
 
 @pytest.fixture
@@ -32,11 +34,11 @@ async def test_damage_to_the_ledger_is_named(damaged, damage, named):
     assert any(named in difference for difference in await damaged.differences())
 
 
-@pytest.mark.parametrize(("name", "count"), [("s:A", b'"reserved":'), ("o:o", b'"quantity":')])
+@pytest.mark.parametrize(("name", "count"), [("s:A", b'"reserved":'), ("t:", b'"rate_limit":')])
 async def test_damage_to_redis_is_named(damaged, name, count):
     redis, (state, _) = damaged.service.engine.redis, await redis_keys(damaged)
     stored = await redis.hget(state, name)
-    await redis.hset(state, name, stored.replace(count + b"2", count + b"1"))
+    await redis.hset(state, name, stored.replace(count, count + b"1"))
     [difference] = await damaged.differences()
     assert difference.startswith(f"'{name}' is ")
     await damaged.lose_redis()

@@ -28,7 +28,7 @@ class Evidence:
         async with connection.transaction(isolation="repeatable_read"):
             levels = await rows("sku, on_hand, reserved", "levels", "sku")
             orders = await rows(
-                "order_id, state, (record ->> 'version')::int AS version, "
+                "order_id, state, (record::jsonb ->> 'version')::int AS version, "
                 "expires_at < now() - interval '1 second' AS overdue",
                 "reservations",
                 "order_id",

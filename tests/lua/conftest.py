@@ -5,10 +5,11 @@ import secrets
 
 import pytest
 
-from inventory.contract.chain import Head, Recall
+from inventory.contract.chain import Head, Recall, rows
 from inventory.engine import keys
 from inventory.engine.connection import ScriptCall
 from inventory.engine.decide import decide
+from inventory.ledger.events import decode_items
 
 ORDER_DEFAULTS = {"ttl_ms": 1000, "confirm": False, "fingerprint": "f"}
 
@@ -81,8 +82,15 @@ class Scripts:
         redis = self.engine.redis
         return await redis.hgetall(self.state), await redis.xrange(self.journal)
 
-    def entry(self):
-        return json.loads(self.last.entries[-1].body)
+    def entry(self, at=-1):
+        """An entry's lists, by name."""
+        entry = self.last.entries[at]
+        return json.loads(entry.rest) | {
+            "levels": rows(entry.levels, 5),
+            "movements": rows(entry.movements, 9),
+            "orders": [json.loads(row[-1]) for row in rows(entry.orders, 6)],
+            "events": decode_items(entry.events.decode()) if entry.events else [],
+        }
 
     def commit(self):
         """Makes as if the ledger had taken everything so far."""

@@ -5,7 +5,7 @@ async def test_confirm_ends_the_deadline_and_moves_no_stock(lua):
     await lua.reserve("o", {"A": 3})
     order = (await lua.run("confirm", order_id="o"))["order"]
     assert (order["state"], order["version"], "expires_ms" in order) == ("confirmed", 2, False)
-    assert "movements" not in lua.entry()
+    assert lua.entry()["movements"] == []
 
 
 async def test_extend_counts_from_now(lua):

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.support.shop import lines
@@ -12,10 +10,8 @@ async def test_a_review_alerts_a_page_at_a_time_and_ignores_a_stale_page(lua):
     async def review(after, *skus, number=number):
         before = await lua.contents()
         await lua.run("review", after=after, lines=[{"sku": s} for s in skus], **{"pass": number})
-        events = lua.entry().get("events", []) if await lua.contents() != before else []
-        return [
-            event["sku"] for event in events if "type" in event and event["type"] == "stock.out"
-        ]
+        events = lua.entry()["events"] if await lua.contents() != before else []
+        return [event["sku"] for event in events if event["type"] == "stock.out"]
 
     assert await review("", "A", number=number + 1) == []
     assert await review("", "A") == ["A"]
@@ -42,8 +38,8 @@ async def cover(lua, waiting, skus=("A",), **page):
     at, entries = (await lua.record("s:A"))["cover"], len(lua.last.entries)
     request = {"pass": at["pass"], "after": at["after"], "last": True, **page}
     await lua.run("cover", sku="A", skus=skus, waiting=waiting, **request)
-    bodies = [json.loads(entry.body) for entry in lua.last.entries[entries:]]
-    served = [order["order_id"] for body in bodies for order in body.get("orders", ())]
+    bodies = map(lua.entry, range(entries, len(lua.last.entries)))
+    served = [order["order_id"] for body in bodies for order in body["orders"]]
     return served, (await lua.record("s:A")).get("cover")
 
 

@@ -6,8 +6,8 @@ async def test_it_deducts_every_line_and_journals_the_results(lua):
     assert (outcome["created"], outcome["order"]["expires_ms"]) == (True, 1_001_000)
     assert lua.entry()["orders"] == [outcome["order"]]
     assert [level[:4] for level in lua.entry()["levels"]] == [
-        ["A", "default", 10, 3],
-        ["B", "default", 10, 1],
+        ["A", "default", "10", "3"],
+        ["B", "default", "10", "1"],
     ]
     assert await lua.level("A") == (10, 3)
 

@@ -36,21 +36,31 @@ async def test_read_takes_at_most_500_skus(lua):
 
 async def test_inspect_shows_records_with_the_uncommitted_entries(lua):
     lua.commit()
-    order = (await lua.reserve("o", {"A": 1}))["order"]
-    doubt, entries, (held, absent) = await lua.raw("inspect", '["o:o", "o:none"]')
+    await lua.reserve("o", {"A": 1})
+    doubt, entries, (held, absent) = await lua.raw("inspect", '["s:A", "s:none"]')
     assert (doubt, [entry[0] for entry in entries]) == (b"", [b"2-0"])
-    assert (json.loads(held), absent) == (order, None)
+    assert (json.loads(held), absent) == (await lua.record("s:A"), None)
 
 
-async def test_forget_keeps_records_that_changed_after_the_committed_head(lua):
+async def test_forget_keeps_the_entries_after_the_committed_head(lua):
     await lua.reserve("done", {"A": 1})
-    await lua.reserve("busy", {"A": 1})
     lua.commit()
-    await lua.run("confirm", order_id="busy")
+    await lua.reserve("busy", {"A": 1})
     assert await lua.raw("forget") == 0
     fields, entries = await lua.contents()
-    assert sorted(fields) == [b"head", b"j:4", b"o:busy", b"s:A", b"s:B", b"t:"]
-    assert [entry_id for entry_id, _ in entries] == [b"4-0"]
+    assert sorted(fields) == [b"head", b"j:3", b"s:A", b"s:B", b"t:"]
+    assert [entry_id for entry_id, _ in entries] == [b"3-0"]
+
+
+async def test_the_last_uncommitted_change_of_a_record_wins_over_the_recall(lua):
+    held = (await lua.reserve("o", {"A": 1}))["order"]
+    lua.commit()
+    lua.recalled["o:o"] = json.dumps(held)
+    await lua.run("extend", order_id="o", ttl_ms=5000)
+    await lua.run("confirm", order_id="o")
+    await lua.reserve("another", {"A": 1})
+    order = (await lua.reserve("o", {"A": 1}))["order"]
+    assert (order["state"], order["version"]) == ("confirmed", 3)
 
 
 async def test_forget_does_nothing_for_a_head_from_another_history(lua):

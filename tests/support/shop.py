@@ -85,7 +85,7 @@ class Shop:
 
     async def events(self):
         rows = await self.sql(
-            "SELECT items::text FROM inventory.events WHERE store_id = {id} ORDER BY last_id"
+            "SELECT items FROM inventory.events WHERE store_id = {id} ORDER BY last_id"
         )
         return [event for (items,) in rows for event in decode_items(items)]
 

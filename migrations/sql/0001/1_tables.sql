@@ -79,7 +79,8 @@ CREATE TABLE inventory.levels (
 CREATE INDEX levels_by_location ON inventory.levels (location, store_id, sku);
 CREATE INDEX levels_short ON inventory.levels (store_id, sku) WHERE short;
 
--- `record` is described in lua/lib/orders.lua. The other columns repeat what is searched by.
+-- `record` is JSON, described in lua/lib/orders.lua. As jsonb it would double what the row costs
+-- to write. The other columns repeat what is searched by.
 -- Vacuum goes by a count of rows, so that the sweeper's index stays small as history grows.
 CREATE TABLE inventory.reservations (
   store_id bigint,
@@ -89,7 +90,8 @@ CREATE TABLE inventory.reservations (
   state text COLLATE "C" NOT NULL,
   customer_id text COLLATE "C",
   movement_ids int8multirange NOT NULL, -- Its movements are among these: no index on them is needed.
-  record jsonb NOT NULL,
+  names text[] COLLATE "C" NOT NULL, -- Its SKUs and parts, and, after a space, where it holds units.
+  record text NOT NULL,
   PRIMARY KEY (store_id, order_id)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 200000);
 
@@ -102,19 +104,13 @@ CREATE INDEX reservations_by_state ON inventory.reservations (store_id, state, n
 CREATE INDEX reservations_by_customer ON inventory.reservations (store_id, customer_id, number)
   WHERE customer_id IS NOT NULL;
 
--- The SKUs, kit parts and locations that an order names.
-CREATE FUNCTION inventory.order_names(record jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT jsonb_path_query_array(record, 'strict $.lines.**{2 to 4} ? (@.type() == "string")')
-$$;
-
 -- Open orders have an index of their own, so that finding them costs the same whatever the history.
 -- The short pending lists keep any one commit from paying for a long merge.
 CREATE INDEX reservations_open ON inventory.reservations
-  USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit = 512)
+  USING gin (names) WITH (gin_pending_list_limit = 512)
   WHERE state IN ('held', 'confirmed');
 CREATE INDEX reservations_closed ON inventory.reservations
-  USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit = 512)
+  USING gin (names) WITH (gin_pending_list_limit = 512)
   WHERE state IN ('expired', 'fulfilled', 'released');
 
 -- Each SKU's queue of backorders, oldest first.
@@ -164,7 +160,7 @@ CREATE TABLE inventory.events (
   first_id bigint NOT NULL,
   at timestamptz NOT NULL,
   has_alerts boolean NOT NULL,
-  items jsonb NOT NULL,
+  items text NOT NULL,
   PRIMARY KEY (store_id, last_id)
 );
 

@@ -2,16 +2,20 @@
 CREATE FUNCTION inventory.clock() RETURNS timestamptz
 LANGUAGE sql STABLE AS 'SELECT statement_timestamp()';
 
--- A SKU's record, as lua/lib/stock.lua describes it.
-CREATE FUNCTION inventory.stock_record(store bigint, wanted text) RETURNS jsonb
-LANGUAGE plpgsql STABLE SET enable_seqscan = off AS $$
+-- Each SKU's record as lua/lib/stock.lua describes it, or null.
+CREATE FUNCTION inventory.stock_records(store bigint, wanted text[])
+RETURNS TABLE (sku text, record text, components jsonb) LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
-  RETURN (
-    SELECT jsonb_strip_nulls(to_jsonb(skus)) - 'store_id' - 'sku' || jsonb_build_object('levels', (
-      SELECT coalesce(jsonb_object_agg(location, jsonb_strip_nulls(jsonb_build_object(
-        'on_hand', on_hand, 'reserved', reserved, 'counted_ms', counted_ms))), '{}')
-      FROM inventory.levels WHERE store_id = store AND sku = wanted))
-    FROM inventory.skus WHERE store_id = store AND sku = wanted);
+  RETURN QUERY
+  SELECT asked, found.* FROM unnest(wanted) AS asked LEFT JOIN LATERAL (
+    SELECT json_strip_nulls(json_build_object('policy', policy, 'backordered', backordered,
+      'low', low, 'out', skus.out, 'kits', kits, 'cover', cover, 'levels', (
+        SELECT coalesce(json_object_agg(location, json_build_object(
+          'on_hand', on_hand, 'reserved', reserved, 'counted_ms', counted_ms)), '{}')
+        FROM inventory.levels WHERE store_id = store AND levels.sku = asked)))::text,
+      policy -> 'components'
+    FROM inventory.skus WHERE store_id = store AND skus.sku = asked LIMIT 1) AS found ON true;
 END
 $$;
 
@@ -35,9 +39,10 @@ BEGIN
     -- In an order that only the customer's index gives, however small the table was when planned.
     FROM (SELECT * FROM inventory.reservations WHERE store_id = store AND customer_id = customer
           ORDER BY number) AS theirs,
-      jsonb_path_query_array(record, '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
+      jsonb_path_query_array(record::jsonb,
+        '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
         jsonb_build_object('sku', wanted)) AS lines
-    WHERE lines <> '[]'
+    WHERE wanted = ANY (names)
       AND (state NOT IN ('expired', 'released') OR lines @? '$[*].fulfilled'));
 END
 $$;
@@ -63,9 +68,9 @@ BEGIN
 END
 $$;
 
--- A store's head, the time and the named records, all from one snapshot.
+-- A store's head, the time, these SKUs' records and the other named ones, all from one snapshot.
 -- A plan made while the tables were empty would scan them for as long as the connection lasts.
-CREATE FUNCTION inventory.recall(store bigint, names text[])
+CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[])
 RETURNS TABLE (generation text, seq bigint, token text, starting boolean, now_ms bigint, records text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
@@ -73,22 +78,25 @@ BEGIN
   RETURN QUERY
   SELECT head.generation, head.seq, head.token, head.seq = head.start_seq,
     greatest(head.at_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint),
-    (SELECT coalesce(json_object_agg(wanted, (CASE left(wanted, 2)
-        WHEN 'o:' THEN (SELECT record FROM inventory.reservations
-                        WHERE store_id = store AND order_id = substr(wanted, 3))
-        WHEN 'p:' THEN (SELECT jsonb_strip_nulls(jsonb_build_object(
-                          'fingerprint', fingerprint, 'result', result))
-                        FROM inventory.operations
-                        WHERE store_id = store AND key = substr(wanted, 3))
-        WHEN 's:' THEN inventory.stock_record(store, substr(wanted, 3))
-        WHEN 't:' THEN inventory.store_record(store)
-        WHEN 'c:' THEN inventory.purchases(store,
-          split_part(substr(wanted, 3), E'\t', 1), split_part(wanted, E'\t', 2))
-        WHEN 'm:' THEN inventory.moved_since(store,
-          split_part(substr(wanted, 3), E'\t', 1)::bigint,
-          split_part(wanted, E'\t', 2), split_part(wanted, E'\t', 3))
-      END)::text)::text, '{}')
-     FROM unnest(names) AS wanted)
+    (SELECT coalesce(json_object_agg(name, record)::text, '{}') FROM (
+       SELECT wanted, CASE left(wanted, 2)
+         WHEN 'o:' THEN (SELECT record FROM inventory.reservations
+                         WHERE store_id = store AND order_id = substr(wanted, 3))
+         WHEN 'p:' THEN (SELECT jsonb_strip_nulls(jsonb_build_object(
+                           'fingerprint', fingerprint, 'result', result))::text
+                         FROM inventory.operations
+                         WHERE store_id = store AND key = substr(wanted, 3))
+         WHEN 't:' THEN inventory.store_record(store)::text
+         WHEN 'c:' THEN inventory.purchases(store,
+           split_part(substr(wanted, 3), E'\t', 1), split_part(wanted, E'\t', 2))::text
+         WHEN 'm:' THEN inventory.moved_since(store,
+           split_part(substr(wanted, 3), E'\t', 1)::bigint,
+           split_part(wanted, E'\t', 2), split_part(wanted, E'\t', 3))::text
+         END
+       FROM unnest(others) AS wanted
+       UNION ALL
+       SELECT 's:' || sku, record FROM inventory.stock_records(store, skus) WHERE skus <> '{}'
+     ) AS found (name, record))
   FROM inventory.stores AS head WHERE head.id = store;
 END
 $$;

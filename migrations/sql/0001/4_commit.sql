@@ -1,13 +1,30 @@
--- Writes one entry's body, which lua/lib/entry.lua describes. It holds each key at most once.
+-- A section's cells. An id that held a tab would shift all those after it.
+CREATE FUNCTION inventory.cells(section bytea, expected integer) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+  cells text[] := string_to_array(convert_from(section, 'UTF8'), E'\t', '');
+BEGIN
+  IF cardinality(cells) <> expected THEN
+    RAISE 'the entry has % cells where % belong', cardinality(cells), expected;
+  END IF;
+  RETURN cells;
+END
+$$;
+
+-- Writes one entry, which lua/lib/entry.lua describes. It holds each key at most once.
 -- Rows are found one by one and updated by their ctid. An upsert costs half as much again, and a
 -- join would be planned once, perhaps to read every row of the store.
-CREATE FUNCTION inventory.apply_entry(head inventory.stores, body jsonb) RETURNS inventory.stores
-LANGUAGE plpgsql AS $$
+CREATE FUNCTION inventory.apply_entry(
+  head inventory.stores, level_rows bytea, movement_rows bytea, order_rows bytea,
+  event_rows bytea, body jsonb)
+RETURNS inventory.stores LANGUAGE plpgsql AS $$
 DECLARE
   happened timestamptz := to_timestamp((body -> 'at_ms')::bigint / 1000.0);
   moved int8multirange := '{}';
   waiting jsonb;
-  written bigint;
+  cell text[];
+  size integer;
+  written integer;
 BEGIN
   head.at_ms := body -> 'at_ms';
   head.settings := coalesce(body -> 'settings' -> 0, head.settings);
@@ -29,52 +46,57 @@ BEGIN
       kits = excluded.kits, cover = excluded.cover;
   END IF;
 
-  IF body ? 'levels' THEN
+  size := body -> 'rows' -> 'levels';
+  IF size > 0 THEN
+    cell := inventory.cells(level_rows, size * 5);
     UPDATE inventory.levels
-    SET on_hand = (item -> 2)::bigint, reserved = (item -> 3)::bigint, counted_ms = (item -> 4)::bigint
-    FROM (SELECT item, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
-                        AND sku = item ->> 0 AND location = item ->> 1) AS place
-          FROM jsonb_array_elements(body -> 'levels') AS item OFFSET 0) AS changed
+    SET on_hand = cell[i + 2]::bigint, reserved = cell[i + 3]::bigint, counted_ms = cell[i + 4]::bigint
+    FROM (SELECT i, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
+                     AND sku = cell[i] AND location = cell[i + 1]) AS place
+          FROM generate_series(1, size * 5, 5) AS i OFFSET 0) AS changed
     WHERE levels.ctid = changed.place;
     GET DIAGNOSTICS written = ROW_COUNT;
-    IF written < jsonb_array_length(body -> 'levels') THEN
+    IF written < size THEN
       INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms)
-      SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint,
-        (item -> 4)::bigint
-      FROM jsonb_array_elements(body -> 'levels') AS item ON CONFLICT DO NOTHING;
+      SELECT head.id, cell[i], cell[i + 1], cell[i + 2]::bigint, cell[i + 3]::bigint,
+        cell[i + 4]::bigint
+      FROM generate_series(1, size * 5, 5) AS i ON CONFLICT DO NOTHING;
     END IF;
   END IF;
 
-  IF body ? 'movements' THEN
+  size := body -> 'rows' -> 'movements';
+  IF size > 0 THEN
+    cell := inventory.cells(movement_rows, size * 9);
     INSERT INTO inventory.movements (store_id, id, at, sku, location, kind, on_hand_delta,
       reserved_delta, order_id, reason, actor, shipped_at)
-    SELECT head.id, head.last_movement + number, happened, item ->> 0, item ->> 1, item ->> 2,
-      (item -> 3)::bigint, (item -> 4)::bigint, item ->> 5, item ->> 6, item ->> 7,
-      to_timestamp((item -> 8)::float8 / 1000)
-    FROM jsonb_array_elements(body -> 'movements') WITH ORDINALITY AS listed (item, number);
-    moved := int8multirange(int8range(head.last_movement,
-      head.last_movement + jsonb_array_length(body -> 'movements'), '(]'));
-    head.last_movement := upper(moved) - 1;
+    SELECT head.id, head.last_movement + 1 + i / 9, happened, cell[i], cell[i + 1], cell[i + 2],
+      cell[i + 3]::bigint, cell[i + 4]::bigint, cell[i + 5], cell[i + 6]::jsonb #>> '{}', cell[i + 7],
+      to_timestamp(cell[i + 8]::float8 / 1000)
+    FROM generate_series(1, size * 9, 9) AS i;
+    moved := int8multirange(int8range(head.last_movement, head.last_movement + size, '(]'));
+    head.last_movement := head.last_movement + size;
   END IF;
 
-  IF body ? 'orders' AND body ? 'orders_are_new' THEN
+  size := body -> 'rows' -> 'orders';
+  cell := inventory.cells(order_rows, size * 6);
+  IF size > 0 AND body ? 'orders_are_new' THEN
     INSERT INTO inventory.reservations
-      (store_id, order_id, number, state, customer_id, expires_at, movement_ids, record)
-    SELECT head.id, item ->> 'order_id', head.last_order + number, item ->> 'state',
-      item ->> 'customer_id', to_timestamp((item -> 'expires_ms')::float8 / 1000), moved, item
-    FROM jsonb_array_elements(body -> 'orders') WITH ORDINALITY AS listed (item, number);
-    head.last_order := head.last_order + jsonb_array_length(body -> 'orders');
-  ELSIF body ? 'orders' THEN
+      (store_id, number, movement_ids, order_id, state, customer_id, expires_at, names, record)
+    SELECT head.id, head.last_order + 1 + i / 6, moved, cell[i], cell[i + 1], cell[i + 2],
+      to_timestamp(cell[i + 3]::float8 / 1000), string_to_array(cell[i + 4], E'\n'), cell[i + 5]
+    FROM generate_series(1, size * 6, 6) AS i;
+    head.last_order := head.last_order + size;
+  ELSIF size > 0 THEN
     UPDATE inventory.reservations
-    SET state = item ->> 'state', customer_id = item ->> 'customer_id', record = item,
-      expires_at = to_timestamp((item -> 'expires_ms')::float8 / 1000),
-      movement_ids = movement_ids + moved
-    FROM (SELECT item, (SELECT ctid FROM inventory.reservations WHERE store_id = head.id
-                        AND order_id = item ->> 'order_id') AS place
-          FROM jsonb_array_elements(body -> 'orders') AS item OFFSET 0) AS changed
+    SET movement_ids = movement_ids + moved, state = cell[i + 1], customer_id = cell[i + 2],
+      expires_at = to_timestamp(cell[i + 3]::float8 / 1000),
+      names = string_to_array(cell[i + 4], E'\n'), record = cell[i + 5]
+    FROM (SELECT i, (SELECT ctid FROM inventory.reservations
+                     WHERE store_id = head.id AND order_id = cell[i]) AS place
+          FROM generate_series(1, size * 6, 6) AS i OFFSET 0) AS changed
     WHERE reservations.ctid = changed.place;
     GET DIAGNOSTICS written = ROW_COUNT;
-    IF written < jsonb_array_length(body -> 'orders') THEN
+    IF written < size THEN
       RAISE 'the entry changes an order that the ledger does not have';
     END IF;
   END IF;
@@ -97,11 +119,12 @@ BEGIN
     FROM jsonb_array_elements(body -> 'operations') AS item;
   END IF;
 
-  IF body ? 'events' THEN
+  size := body -> 'rows' -> 'events';
+  IF size > 0 THEN
     INSERT INTO inventory.events (store_id, first_id, last_id, at, has_alerts, items)
-    VALUES (head.id, head.last_event + 1, head.last_event + jsonb_array_length(body -> 'events'),
-      happened, body ? 'has_alerts', body -> 'events')
-    RETURNING last_id INTO head.last_event;
+    VALUES (head.id, head.last_event + 1, head.last_event + size, happened, body ? 'has_alerts',
+      convert_from(event_rows, 'UTF8'));
+    head.last_event := head.last_event + size;
     IF body ? 'has_alerts' THEN
       head.last_alert := head.last_event;
     END IF;
@@ -118,9 +141,9 @@ $$;
 -- It is one call, so a paused worker holds no lock. It is volatile, so each statement after the
 -- lock sees what the lock's last holder wrote.
 CREATE FUNCTION inventory.commit_entries(
-  store bigint, recalled_generation text, recalled_seq bigint,
-  seqs bigint[], entry_tokens text[], previous_tokens text[], bodies bytea[],
-  claims text[], abandon boolean)
+  store bigint, recalled_generation text, recalled_seq bigint, claims text[], abandon boolean,
+  seqs bigint[], entry_tokens text[], previous_tokens text[],
+  levels bytea[], movements bytea[], orders bytea[], events bytea[], rests bytea[])
 RETURNS TABLE (generation text, seq bigint, token text, starting boolean, held text[],
   has_events boolean, has_alerts boolean)
 LANGUAGE plpgsql VOLATILE
@@ -140,16 +163,21 @@ BEGIN
   IF head.generation = recalled_generation THEN
     FOR i IN 1 .. cardinality(seqs) LOOP
       CONTINUE WHEN seqs[i] <> head.seq + 1 OR previous_tokens[i] <> head.token;
-      head := inventory.apply_entry(head, convert_from(bodies[i], 'UTF8')::jsonb);
+      head := inventory.apply_entry(head, levels[i], movements[i], orders[i], events[i],
+        convert_from(rests[i], 'UTF8')::jsonb);
       head.seq := seqs[i];
       head.token := entry_tokens[i];
       INSERT INTO inventory.tokens (store_id, seq, token) VALUES (store, head.seq, head.token);
     END LOOP;
   END IF;
 
-  held := ARRAY(
-    SELECT kept.token FROM inventory.tokens AS kept
-    WHERE kept.store_id = store AND kept.seq > recalled_seq AND kept.token = ANY (claims));
+  IF claims = ARRAY[head.token] THEN
+    held := claims;
+  ELSE
+    held := ARRAY(
+      SELECT kept.token FROM inventory.tokens AS kept
+      WHERE kept.store_id = store AND kept.seq > recalled_seq AND kept.token = ANY (claims));
+  END IF;
 
   IF head.generation = recalled_generation AND (abandon OR NOT held @> claims) THEN
     head.generation := gen_random_uuid();
