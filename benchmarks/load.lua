@@ -51,7 +51,8 @@ local shapes = {
 function init(arguments)
   run, keys, make, skus = arguments[1], {}, shapes[arguments[4]], tonumber(arguments[5])
   for key in arguments[3]:gmatch("[^,]+") do
-    keys[#keys + 1] = { Authorization = "Bearer " .. key, ["Content-Type"] = "application/json" }
+    keys[#keys + 1] = " HTTP/1.1\r\nHost: " .. wrk.headers.Host .. "\r\nAuthorization: Bearer " .. key
+      .. "\r\nContent-Type: application/json\r\nContent-Length: "
   end
   math.randomseed(tonumber(run:sub(1, 7), 16))
   -- Globals, because that is all that `done` can read from a thread.
@@ -60,14 +61,18 @@ end
 
 function request()
   local path, body = make()
-  return wrk.format("POST", path, keys[math.random(#keys)], body)
+  -- wrk.format would take several times as long, on the cores that the servers need.
+  return "POST " .. path .. keys[math.random(#keys)] .. #body .. "\r\n\r\n" .. body
 end
 
 function response(status, _, body)
   statuses["s" .. status] = (statuses["s" .. status] or 0) + 1
   if status < 300 then
-    for id in body:gmatch('"order_id":"([^"]+)"') do
-      answered[#answered + 1] = id
+    local _, before = body:find('"order_id":"', 1, true)
+    while before do
+      local after = body:find('"', before + 1, true)
+      answered[#answered + 1] = body:sub(before + 1, after - 1)
+      _, before = body:find('"order_id":"', after, true)
     end
   end
 end

@@ -12,6 +12,7 @@ local lines = require("lib.lines")
 local locks = require("lib.locks")
 local orders = require("lib.orders")
 local outcome = require("lib.outcome")
+local policies = require("lib.policies")
 
 local shape = {
   order_id = check.text,
@@ -88,7 +89,7 @@ local function amend(request, order)
   if takes then
     refusal = allocation.take(draft, not expired and order or nil, "amend", request)
   elseif draft.customer_id ~= order.customer_id then
-    refusal = allocation.customer_refusal(draft, order)
+    refusal = policies.customer_refusal(draft, order)
   end
   if refusal then
     return refusal

@@ -4,7 +4,6 @@
 -- Refuses, first match wins: reservation_expired or reservation_released (a replay), rate_limited,
 -- id_reused, and as lib.allocation does
 local allocation = require("lib.allocation")
-local attempts = require("lib.attempts")
 local batch = require("lib.batch")
 local check = require("lib.check")
 local entry = require("lib.entry")
@@ -57,7 +56,7 @@ local function limited(request)
   local order = orders.get(request.order_id)
   local repeated = order and order.fingerprint == request.fingerprint
   if request.attempt then
-    left, wait_ms = attempts.make(KEYS[last_key], not repeated and request.attempt)
+    left, wait_ms = require("lib.attempts").make(KEYS[last_key], not repeated and request.attempt)
   end
   local json = repeated and replay(order)
     or wait_ms and outcome.refuse("rate_limited", { retry_after = math.ceil(wait_ms / 1000) })
@@ -68,4 +67,6 @@ end
 
 entry.rest.orders_are_new = true
 
-return batch.run(shape, limited, attempts.write)
+return batch.run(shape, limited, function()
+  return last_key > 2 and require("lib.attempts").write()
+end)

@@ -1,5 +1,6 @@
 """The dashboard's application, and its place beside the API."""
 
+from collections.abc import Awaitable
 from http import HTTPStatus
 from typing import Any
 
@@ -51,9 +52,9 @@ _FOR_GOOD = CacheControlHeader(max_age=365 * 24 * 3600, immutable=True)
 def with_dashboard(api: ASGIApp, service: Service) -> ASGIApp:
     dashboard, exact, below = _create(service), ("/", ROOT), f"{ROOT}/"
 
-    async def app(scope: Any, receive: Receive, send: Send) -> None:
+    def app(scope: Any, receive: Receive, send: Send) -> Awaitable[None]:
         path = scope.get("path", "")
-        await (dashboard if path in exact or path.startswith(below) else api)(scope, receive, send)
+        return (dashboard if path in exact or path.startswith(below) else api)(scope, receive, send)
 
     return app
 

@@ -1,6 +1,6 @@
 """The ASGI application."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import Any, cast
@@ -51,13 +51,13 @@ def create_app(service: Service, lifespan: Lifespan | None = None) -> ASGIApp:
     # A path with no parameters needs no router, which costs more than a reservation does.
     direct = {(r.method, r.path.encode()): r for r in routes if "{" not in r.path}
 
-    async def app(scope: Any, receive: Receive, send: Send) -> None:
+    def app(scope: Any, receive: Receive, send: Send) -> Awaitable[None]:
         if scope["type"] == "http":
             if route := direct.get((scope["method"], scope["raw_path"])):
-                return await exchange.serve(route, scope, receive, send)
+                return exchange.serve(route, scope, receive, send)
             # Litestar would route on the decoded path, where an id's `%2F` is a slash.
             scope["path"] = scope["raw_path"].decode("latin-1")
-        return await litestar(cast(Scope, scope), receive, send)
+        return litestar(cast(Scope, scope), receive, send)
 
     return app
 

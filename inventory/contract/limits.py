@@ -39,11 +39,12 @@ WAITING_COMMANDS = 10_000
 """Per store and worker. More than this would miss the deadline, so it is refused at once."""
 WAITING_LINES = 50 * BATCH_LINES
 """Bounds the queue's memory when its orders are large."""
-OVERLAPPING_BATCHES = 2
-"""One batch is decided while the other commits. More only makes batches smaller."""
-OVERLAP_LINES = 64
-OVERLAP_SECONDS = 0.02
-"""A batch costs as much as twenty orders, so a second starts only for this much, or this late."""
+OVERLAPPING_BATCHES = 3
+"""One is decided while another commits, and one waits to. More only makes batches smaller."""
+OVERLAP_LINES = 32
+"""A batch costs as much as twenty orders, so one starts beside another only for this much."""
+OVERLAP_SECONDS = 0.05
+"""After this long a batch starts in any case, since the one in front may be slow or stuck."""
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""
 SCRIPT_WORK = 2_000

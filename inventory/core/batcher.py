@@ -1,8 +1,12 @@
-"""Gathers the commands that arrive together for a store. A lone command goes at once."""
+"""Gathers the commands that arrive together for a store. A lone command goes at once.
+
+The next batch is recalled and decided while the last one commits. Two that were decided together
+would only wait for each other, first in Redis and then in Postgres.
+"""
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import structlog
 from msgspec import Struct
@@ -28,7 +32,8 @@ class Batcher:
         self._loop = asyncio.get_running_loop()
         self._queue: deque[_Job] = deque()
         self._waiting = self._waiting_lines = 0
-        self._runners: set[asyncio.Task[None]] = set()
+        self._under_way: set[asyncio.Task[None]] = set()
+        self._deciding: set[asyncio.Task[None]] = set()
         self._patience: asyncio.TimerHandle | None = None
 
     def submit(self, commands: Sequence[Command]) -> asyncio.Future[list[Result]]:
@@ -41,10 +46,7 @@ class Batcher:
         self._queue.append(job)
         self._waiting += len(commands)
         self._waiting_lines += lines
-        if not self._runners or self._waiting_lines >= limits.OVERLAP_LINES:
-            self._start_runner()
-        elif not self._patience:
-            self._patience = self._loop.call_later(limits.OVERLAP_SECONDS, self._start_runner)
+        self._start_if_due()
         return job.answer
 
     def require_room(self, commands: int, lines: int) -> float:
@@ -60,26 +62,37 @@ class Batcher:
         return deadline
 
     async def drain(self) -> None:
-        while self._runners:
-            await asyncio.gather(*self._runners)
+        while self._under_way:
+            await asyncio.gather(*self._under_way)
 
-    def _start_runner(self) -> None:
-        if len(self._runners) < limits.OVERLAPPING_BATCHES:
-            self._runners.add(self._loop.create_task(self._run()))
+    def _start_if_due(self) -> None:
+        worth_overlapping = not self._deciding and self._waiting_lines >= limits.OVERLAP_LINES
+        if worth_overlapping or not self._under_way:
+            self._start()
+        elif not self._patience:
+            self._patience = self._loop.call_later(limits.OVERLAP_SECONDS, self._start)
 
-    async def _run(self) -> None:
+    def _start(self) -> None:
+        if len(self._under_way) < limits.OVERLAPPING_BATCHES:
+            task = self._loop.create_task(self._write())
+            self._under_way.add(task)
+            self._deciding.add(task)
+
+    async def _write(self) -> None:
+        """Takes the queue only now, so that all who came in this turn of the loop share a batch."""
         try:
-            while self._queue:
-                await _Batch(self._take()).write(self._channel)
-                if len(self._runners) > 1 and not self._is_worth_overlapping():
-                    break
+            if jobs := self._take():
+                await _Batch(jobs).write(self._channel, self._decided)
         finally:
-            self._runners.discard(asyncio.current_task())
+            self._under_way.discard(asyncio.current_task())
+            self._decided()
 
-    def _is_worth_overlapping(self) -> bool:
-        """Otherwise the other runner takes the queue, or the timer starts one that does."""
-        waited_out = not self._patience or self._patience.when() <= self._loop.time()
-        return waited_out or self._waiting_lines >= limits.OVERLAP_LINES
+    def _decided(self) -> None:
+        self._deciding.discard(asyncio.current_task())
+        if self._patience and self._patience.when() <= self._loop.time():
+            self._start()
+        elif self._queue:
+            self._start_if_due()
 
     def _take(self) -> list[_Job]:
         if self._patience:
@@ -108,11 +121,11 @@ class _Batch:
         self._answered = 0
         self._timer = self._loop.call_at(jobs[0].deadline, self._answer_overdue)
 
-    async def write(self, channel: Channel) -> None:
+    async def write(self, channel: Channel, on_decided: Callable[[], None]) -> None:
         failure: Refusal | None = None
         try:
             async with asyncio.timeout_at(self._jobs[-1].deadline):
-                await Write(channel, self._commands, self._results).run()
+                await Write(channel, self._commands, self._results, on_decided).run()
         except TimeoutError:
             pass
         except Unavailable as error:

@@ -18,6 +18,8 @@ class Command(msgspec.Struct, gc=False):
     recall: Sequence[str]
     """The records that it is known to need. The script asks for any others."""
     lines: int = 1
+    skus: Iterable[str] = ()
+    """These are recalled too, unless Redis is likely to have them."""
 
 
 def reserve(body: requests.Reserve, actor: str) -> Command:
@@ -36,7 +38,7 @@ def reserve(body: requests.Reserve, actor: str) -> Command:
         options["force"] = True
     request = {
         "order_id": body.order_id,
-        "lines": as_lines(quantities),
+        "lines": body.lines if len(quantities) == len(body.lines) else as_lines(quantities),
         "ttl_ms": body.ttl_seconds * 1000,
         "fingerprint": fingerprint(
             lines=sorted(quantities.items()), ttl_seconds=body.ttl_seconds, **options
@@ -46,7 +48,7 @@ def reserve(body: requests.Reserve, actor: str) -> Command:
     }
     if body.customer_id and not body.force:
         request["attempt"] = os.urandom(8).hex()
-    return Command("reserve", request, (ORDER + body.order_id,), len(quantities))
+    return Command("reserve", request, (ORDER + body.order_id,), len(quantities), quantities)
 
 
 def confirm(order_id: str, body: requests.Confirm, actor: str) -> Command:
@@ -77,7 +79,7 @@ def amend(order_id: str, body: requests.Amend, actor: str) -> Command:
         actor=actor,
         **options,
     )
-    command.lines = len(quantities)
+    command.lines, command.skus = len(quantities), quantities
     return command
 
 

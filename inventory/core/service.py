@@ -9,6 +9,7 @@ from inventory.contract.refusals import Unavailable
 from inventory.core.courier import Courier
 from inventory.core.followers import Followers
 from inventory.core.keyring import Keyring
+from inventory.core.loaded import Loaded
 from inventory.core.store import Store
 from inventory.core.write_path import Channel
 from inventory.engine.connection import Engine
@@ -30,11 +31,12 @@ class Service:
         self.busy_webhook_stores: Collection[int] = ()
         """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
         self.stopping = asyncio.Event()
+        self._loaded = Loaded()
         self._default_store_id: int | None = None
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
-            channel = Channel(store_id, self.engine, self.ledger, self._on_events)
+            channel = Channel(store_id, self.engine, self.ledger, self._loaded, self._on_events)
             self.stores[store_id] = Store(channel)
         return self.stores[store_id]
 

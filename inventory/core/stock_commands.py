@@ -106,5 +106,5 @@ def _operation(
         "actor": actor,
         **options,
     }
-    recall = [OPERATION + operation, STORE, *(STOCK + line["sku"] for line in lines)]
-    return Command(route, request, recall, len(lines))
+    skus = [line["sku"] for line in lines]
+    return Command(route, request, (OPERATION + operation, STORE), len(lines), skus)

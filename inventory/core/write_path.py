@@ -1,6 +1,7 @@
 """One batch's way through recall, decide and commit. docs/architecture.md gives the reasons."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ import structlog
 
 from inventory.contract import limits
 from inventory.contract.chain import Head
-from inventory.contract.records import Outcome
+from inventory.contract.records import STOCK, Outcome
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.core.commands import Command
+from inventory.core.loaded import Loaded
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
 from inventory.engine.decide import Decision, decide
@@ -32,6 +34,7 @@ class Channel:
     store_id: int
     engine: Engine
     ledger: Ledger
+    loaded: Loaded
     on_events: Callable[[int, bool], None]
     """Told the store's id, and whether there were alerts, when this worker commits events."""
     head: Head | None = None
@@ -50,6 +53,8 @@ class Write:
     channel: Channel
     commands: Sequence[Command]
     results: list[Result | None]
+    on_decided: Callable[[], None]
+    """Called when only a commit is left to do."""
     _wanted: set[str] = field(default_factory=set)
     """Records that scripts have asked for."""
     _floor: tuple[str, int] | None = None
@@ -81,14 +86,12 @@ class Write:
 
     async def _round(self, pending: list[int]) -> bool:
         """Answers what it can. True when one of these commands may be poison."""
-        channel, groups, names = self.channel, dict[str, list[int]](), set(self._wanted)
+        channel, groups = self.channel, defaultdict[str, list[int]](list)
         for at in pending:
-            command = self.commands[at]
-            groups.setdefault(command.script, []).append(at)
-            names.update(command.recall)
+            groups[self.commands[at].script].append(at)
 
         with Step("recall"):
-            recalled = await recall(channel.ledger, channel.store_id, list(names))
+            recalled = await recall(channel.ledger, channel.store_id, self._to_recall(pending))
         head = recalled.head
         channel.saw(head)
         floor, self._floor = self._floor, None
@@ -107,6 +110,17 @@ class Write:
             self._take(head, group, decision, held)
         return poisoned
 
+    def _to_recall(self, pending: list[int]) -> list[str]:
+        names, skus = list(self._wanted), list[str]()
+        for at in pending:
+            command = self.commands[at]
+            names += command.recall
+            skus += command.skus
+        generation = self.channel.head.generation if self.channel.head else ""
+        if cold := self.channel.loaded.first_seen(generation, skus):
+            names += [STOCK + sku for sku in cold]
+        return list(set(names))
+
     async def _make_durable(
         self, head: Head, decisions: list[Decision], *, lone: bool
     ) -> tuple[list[str], bool]:
@@ -120,6 +134,7 @@ class Write:
                 reason, poisoned = "script_crashed", True
         if not reason and not any(decision.entries for decision in decisions):
             return [head.token], False
+        self.on_decided()
         try:
             committed = await self._commit(head, decisions, reason)
         except DataRefused as error:
@@ -132,7 +147,15 @@ class Write:
 
     async def _commit(self, head: Head, decisions: list[Decision], reason: str | None) -> Committed:
         channel = self.channel
-        entries = {entry.token: entry for decision in decisions for entry in decision.entries}
+        known = (
+            channel.head if channel.head and channel.head.generation == head.generation else head
+        )
+        entries = {
+            entry.token: entry
+            for decision in decisions
+            for entry in decision.entries
+            if entry.seq > known.seq
+        }
         claims = {decision.token for decision in decisions} - {"", head.token}
         with Step("commit"):
             committed = await commit(

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import msgspec
-from redis.asyncio import RedisCluster
+from redis.asyncio import ConnectionPool, RedisCluster
 from redis.asyncio.cluster import ClusterNode
-from redis.exceptions import NoScriptError, RedisClusterException, RedisError
+from redis.exceptions import NoScriptError, RedisClusterException, RedisError, ResponseError
 
 from inventory.contract.chain import Head
 from inventory.contract.refusals import Unavailable
@@ -77,17 +77,11 @@ class Engine:
 
     async def send(self, key: str, commands: Sequence[RedisCommand]) -> list[Any]:
         """One pipeline to the key's shard. A command that failed has its error as its reply."""
-        pipeline = self.redis.pipeline(transaction=False)
-        for command in commands:
-            pipeline.execute_command(*command)
         with reaching_redis():
             async with self._turns[self.shard(key)]:
-                replies: list[Any] = await pipeline.execute(raise_on_error=False)
-            for reply in replies:
-                # A cluster's pipeline also gives the client's own failures as replies.
-                if isinstance(reply, Exception) and not isinstance(reply, RedisError):
-                    raise RedisError(repr(reply)) from reply
-        return replies
+                if isinstance(self.redis, RedisCluster):
+                    return await _send_to_cluster(self.redis, commands)
+                return await _send(self.redis.connection_pool, commands)
 
     async def attempt(self, calls: Sequence[ScriptCall]) -> list[Any]:
         """Runs the calls in one pipeline. A call that failed has its error as its reply."""
@@ -113,6 +107,36 @@ def _command(call: ScriptCall, *, whole: bool = False) -> RedisCommand:
     start = ("EVAL", script.source) if whole else ("EVALSHA", script.sha)
     declared = keys.state(call.head), keys.journal(call.head), *call.more_keys
     return *start, len(declared), *declared, msgspec.json.encode(call.head), *call.arguments
+
+
+async def _send(pool: ConnectionPool, commands: Sequence[RedisCommand]) -> list[Any]:
+    """redis-py's own pipeline would cost a third more."""
+    connection, replies = await pool.get_connection(), list[Any]()
+    try:
+        await connection.send_packed_command(connection.pack_commands(commands))
+        for _ in commands:
+            try:
+                replies.append(await connection.read_response())
+            except ResponseError as error:
+                replies.append(error)
+    except BaseException:
+        await connection.disconnect(nowait=True)  # Replies may still be on their way.
+        raise
+    finally:
+        await pool.release(connection)
+    return replies
+
+
+async def _send_to_cluster(cluster: RedisCluster, commands: Sequence[RedisCommand]) -> list[Any]:
+    pipeline = cluster.pipeline(transaction=False)
+    for command in commands:
+        pipeline.execute_command(*command)
+    replies: list[Any] = await pipeline.execute(raise_on_error=False)
+    for reply in replies:
+        # It also gives the client's own failures as replies.
+        if isinstance(reply, Exception) and not isinstance(reply, RedisError):
+            raise RedisError(repr(reply)) from reply
+    return replies
 
 
 def _raise_any(replies: list[Any]) -> list[Any]:

@@ -9,6 +9,14 @@ from inventory.assets import LUA
 from inventory.contract import limits
 
 _REQUIRE = re.compile(r'require\("lib\.(\w+)"\)')
+# Nothing outlives a call, so each call runs again the modules that it reaches.
+_LOADER = """
+local loaders, modules = {}, {}
+local function require(name)
+  modules[name] = modules[name] or loaders[name]()
+  return modules[name]
+end
+"""
 
 
 class Script(NamedTuple):
@@ -24,18 +32,17 @@ def scripts() -> dict[str, Script]:
 def bundle(text: str) -> Script:
     shebang, body = text.split("\n", 1)
     modules: dict[str, str] = {}
-    body = _link(body, modules)
-    source = "\n".join([shebang, *modules.values(), body])
+    _gather(body, modules)
+    loaders = (f'loaders["lib.{name}"] = function()\n{each}\nend' for name, each in modules.items())
+    source = "\n".join([shebang, _LOADER, *loaders, body])
     return Script(source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest())
 
 
-def _link(text: str, modules: dict[str, str]) -> str:
-    """Adds what `text` requires to `modules`, dependencies first, and names each by a local."""
+def _gather(text: str, modules: dict[str, str]) -> None:
     for name in _REQUIRE.findall(text):
         if name not in modules:
-            body = _link(_module(name), modules)
-            modules[name] = f"local lib_{name} = (function()\n{body}\nend)()"
-    return _REQUIRE.sub(r"lib_\1", text)
+            modules[name] = _module(name)
+            _gather(modules[name], modules)
 
 
 def _module(name: str) -> str:

@@ -9,7 +9,7 @@ from inventory.contract.chain import Entry, Head, Recall
 from inventory.contract.records import STOCK
 from inventory.ledger.connection import Ledger
 
-_RECALL = "SELECT * FROM inventory.recall($1, $2, $3)"
+_RECALL = "SELECT * FROM inventory.recall($1, $2, $3) WHERE generation IS NOT NULL"
 _COMMIT = """
 SELECT * FROM inventory.commit_entries($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 """

@@ -34,8 +34,13 @@ def traced(app: App) -> App:
     provider = TracerProvider(resource=resource)
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     _tracer = provider.get_tracer("inventory")
+
+    async def awaiting(scope: Any, receive: Any, send: Any) -> None:
+        """The middleware would take a plain function for an application of ASGI 2."""
+        await cast(Any, app)(scope, receive, send)
+
     middleware = OpenTelemetryMiddleware(
-        app,
+        awaiting,
         tracer_provider=provider,
         exclude_spans=["receive", "send"],
         # The path holds ids, and a span's name should not.

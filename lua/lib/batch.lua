@@ -13,7 +13,6 @@ local entry = require("lib.entry")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
 local records = require("lib.records")
-local tail = require("lib.tail")
 
 local batch = {}
 
@@ -42,7 +41,7 @@ local function write(head, token)
   local journalled, fields = entry.fields(), records.changes()
   if journalled then
     head.at_ms = entry.now_ms
-    table.insert(tail.entries, chain.append(head, token, journalled, fields))
+    table.insert(entry.earlier, chain.append(head, token, journalled, fields))
   elseif #fields > 0 then
     chain.store(head, fields)
   else
@@ -77,10 +76,10 @@ function batch.run(shape, decide, finish)
   end
   local uncommitted = head.seq - chain.ledger.seq
   if uncommitted > 0 then
-    tail.entries = chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES)
+    entry.earlier = chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES)
   end
   if uncommitted >= limits.UNCOMMITTED_ENTRIES then
-    return { "backlog", "", chain.token_of(tail.entries[#tail.entries]), tail.entries }
+    return { "backlog", "", chain.token_of(entry.earlier[#entry.earlier]), entry.earlier }
   end
 
   entry.now_ms, records.recalled = math.max(call.now_ms, head.at_ms), cjson.decode(ARGV[4])
@@ -93,7 +92,7 @@ function batch.run(shape, decide, finish)
     finish()
   end
   write(head, call.token)
-  return { "decided", outcomes, head.token, tail.entries }
+  return { "decided", outcomes, head.token, entry.earlier }
 end
 
 return batch

@@ -84,7 +84,20 @@ function check.lines(shape)
   end
 end
 
-check.order_lines = check.lines({ sku = check.text, quantity = check.quantity })
+-- Spelled out, since every order pays for it.
+function check.order_lines(lines)
+  if type(lines) ~= "table" or #lines == 0 or #lines > limits.LINES then
+    return false
+  end
+  local text, quantity = check.text, check.quantity
+  for index = 1, #lines do
+    local line = lines[index]
+    if type(line) ~= "table" or not text(line.sku) or not quantity(line.quantity) then
+      return false
+    end
+  end
+  return true
+end
 
 check.codes = check.optional(check.list(check.text, limits.LOCATIONS))
 

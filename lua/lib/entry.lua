@@ -17,7 +17,8 @@
 --   names      the names of its orders' and operations' records, a line each, for lib.tail
 local digits = require("lib.digits")
 
-local entry = { now_ms = 0, work = 0, rest = {} }
+-- `earlier` is the entries that the recall did not see.
+local entry = { now_ms = 0, work = 0, rest = {}, earlier = {} }
 
 local concat, encode = table.concat, cjson.encode
 local levels, movements, orders, events, names = {}, {}, {}, {}, {}
@@ -55,7 +56,8 @@ function entry.order(name, order, found_by, json)
   end
   -- stylua: ignore
   orders[position] = order.order_id .. "\t" .. order.state .. "\t" .. (order.customer_id or "")
-    .. "\t" .. digits[order.expires_ms or false] .. "\t" .. found_by .. "\t" .. json
+    .. "\t" .. digits[order.expires_ms or false] .. "\t" .. found_by
+  orders[position + 1] = json -- Apart, since Lua hashes every byte of each string that it makes.
 end
 
 function entry.order_event(happened, order_id)
@@ -98,7 +100,8 @@ function entry.fields()
       .. "\t" .. digits[level.counted_ms or false]
   end
   entry.rest.at_ms = entry.now_ms
-  entry.rest.rows = { levels = #levels, movements = #movements, orders = #orders, events = #events }
+  entry.rest.rows =
+    { levels = #levels, movements = #movements, orders = #orders / 2, events = #events }
   -- stylua: ignore
   return {
     "levels", concat(levels, "\t"),

@@ -2,7 +2,6 @@
 -- customer_id?, locations?, split?, fence?, lock? }, and what tells a repeat from a new request:
 -- `fingerprint` of the reserve, `confirmed_from` a version, and `amended` = { from, fingerprint }.
 local entry = require("lib.entry")
-local lines = require("lib.lines")
 local outcome = require("lib.outcome")
 local records = require("lib.records")
 
@@ -78,7 +77,7 @@ end
 -- A paid order with nothing left to ship is fulfilled.
 function orders.finish_if_shipped(order)
   for _, line in ipairs(order.lines) do
-    if lines.unshipped(line) > 0 then
+    if require("lib.lines").unshipped(line) > 0 then
       return
     end
   end

@@ -1,5 +1,6 @@
 -- What SKUs' policies mean for the lines of an order that takes more. `had` is the lines that it
 -- had before, by SKU.
+local lines = require("lib.lines")
 local outcome = require("lib.outcome")
 local purchases = require("lib.purchases")
 local stock = require("lib.stock")
@@ -59,6 +60,14 @@ function policies.refusal(order, before, had)
   end
   return inactive and outcome.refuse("not_for_sale", { skus = inactive })
     or limited and purchases.refusal(order, before, limited)
+end
+
+-- Refuses: purchase_limit, for an order that takes no more stock but now has a customer.
+function policies.customer_refusal(order, before)
+  local had = lines.by_sku(before.lines)
+  stock.load(order.lines)
+  stock.load(policies.record_recipes(order.lines, had))
+  return policies.refusal(order, before, had)
 end
 
 return policies

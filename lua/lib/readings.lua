@@ -1,5 +1,4 @@
 -- Stock as callers see it.
-local lines = require("lib.lines")
 local pool = require("lib.pool")
 local stock = require("lib.stock")
 local store = require("lib.store")
@@ -21,7 +20,8 @@ local function parts_of(kit)
 end
 
 local function whole_kits(parts, locations)
-  return parts[1] and lines.sum((pool.place(pool.offered(parts), parts, ANY_NUMBER, locations)))
+  return parts[1]
+    and ANY_NUMBER - select(2, pool.place(pool.offered(parts), parts, ANY_NUMBER, locations))
 end
 
 -- What a reservation from these locations could take now, without backorders. Nil for no limit.

@@ -7,7 +7,7 @@
 -- A record that is nowhere is unknown, never absent: asking for it stops the request, and the
 -- worker recalls it.
 local chain = require("lib.chain")
-local tail = require("lib.tail")
+local entry = require("lib.entry")
 
 local records = { missing = {}, recalled = {} }
 
@@ -42,7 +42,7 @@ end
 function records.peek(name)
   local record = loaded[name]
   if record == nil then
-    local newer = tail.record(name)
+    local newer = entry.earlier[1] and require("lib.tail").record(name)
     record = newer and decode(newer) or from_recall(name)
     loaded[name] = record
   end

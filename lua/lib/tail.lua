@@ -2,7 +2,7 @@
 -- lib.entry describes them.
 local entry = require("lib.entry")
 
-local tail = { entries = {} }
+local tail = {}
 
 local function field(earlier, wanted)
   local fields = earlier[2]
@@ -25,7 +25,7 @@ local MOVEMENT = string.rep(CELL, 4) .. string.rep(SKIPPED, 4) .. CELL
 
 -- Calls visit(order) for each order that has a customer, oldest change first.
 function tail.each_customers_order(visit)
-  for _, earlier in ipairs(tail.entries) do
+  for _, earlier in ipairs(entry.earlier) do
     for _, customer_id, json in rows(earlier, "orders", ORDER) do
       if customer_id ~= "" then
         visit(cjson.decode(json))
@@ -36,7 +36,7 @@ end
 
 -- Calls visit(sku, location, kind, on_hand_delta, when it physically happened).
 function tail.each_movement(visit)
-  for _, earlier in ipairs(tail.entries) do
+  for _, earlier in ipairs(entry.earlier) do
     local at_ms = cjson.decode(field(earlier, "rest")).at_ms
     for sku, location, kind, delta, shipped_ms in rows(earlier, "movements", MOVEMENT) do
       visit(sku, location, kind, tonumber(delta), tonumber(shipped_ms) or at_ms)
@@ -61,7 +61,7 @@ local last_change
 function tail.record(name)
   if not last_change then
     last_change = {}
-    for _, earlier in ipairs(tail.entries) do
+    for _, earlier in ipairs(entry.earlier) do
       for changed in string.gmatch(field(earlier, "names"), "[^\n]+") do
         last_change[changed] = earlier
       end

@@ -68,35 +68,46 @@ BEGIN
 END
 $$;
 
--- A store's head, the time, these SKUs' records and the other named ones, all from one snapshot.
+-- Any record but a SKU's or an order's.
+CREATE FUNCTION inventory.other_record(store bigint, wanted text) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  part text[] := string_to_array(substr(wanted, 3), E'\t');
+BEGIN
+  CASE left(wanted, 2)
+    WHEN 'p:' THEN RETURN (
+      SELECT jsonb_strip_nulls(jsonb_build_object('fingerprint', fingerprint, 'result', result))
+      FROM inventory.operations WHERE store_id = store AND key = substr(wanted, 3));
+    WHEN 't:' THEN RETURN inventory.store_record(store);
+    WHEN 'c:' THEN RETURN inventory.purchases(store, part[1], part[2]);
+    WHEN 'm:' THEN RETURN inventory.moved_since(store, part[1]::bigint, part[2], part[3]);
+  END CASE;
+END
+$$;
+
+-- A store's head, the time, these SKUs' records and the other named ones. It is stable, so all its
+-- statements see one snapshot. For a store that does not exist, `generation` is null.
 -- A plan made while the tables were empty would scan them for as long as the connection lasts.
-CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[])
-RETURNS TABLE (generation text, seq bigint, token text, starting boolean, now_ms bigint, records text)
+CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[],
+  OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT now_ms bigint,
+  OUT records text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
-  RETURN QUERY
-  SELECT head.generation, head.seq, head.token, head.seq = head.start_seq,
-    greatest(head.at_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint),
-    (SELECT coalesce(json_object_agg(name, record)::text, '{}') FROM (
-       SELECT wanted, CASE left(wanted, 2)
-         WHEN 'o:' THEN (SELECT record FROM inventory.reservations
-                         WHERE store_id = store AND order_id = substr(wanted, 3))
-         WHEN 'p:' THEN (SELECT jsonb_strip_nulls(jsonb_build_object(
-                           'fingerprint', fingerprint, 'result', result))::text
-                         FROM inventory.operations
-                         WHERE store_id = store AND key = substr(wanted, 3))
-         WHEN 't:' THEN inventory.store_record(store)::text
-         WHEN 'c:' THEN inventory.purchases(store,
-           split_part(substr(wanted, 3), E'\t', 1), split_part(wanted, E'\t', 2))::text
-         WHEN 'm:' THEN inventory.moved_since(store,
-           split_part(substr(wanted, 3), E'\t', 1)::bigint,
-           split_part(wanted, E'\t', 2), split_part(wanted, E'\t', 3))::text
-         END
-       FROM unnest(others) AS wanted
-       UNION ALL
-       SELECT 's:' || sku, record FROM inventory.stock_records(store, skus) WHERE skus <> '{}'
-     ) AS found (name, record))
+  SELECT head.generation, head.seq, head.token, head.seq = head.start_seq, head.at_ms, (
+    SELECT json_object_agg(wanted, CASE WHEN starts_with(wanted, 'o:')
+      THEN (SELECT record FROM inventory.reservations
+            WHERE store_id = store AND order_id = substr(wanted, 3))
+      ELSE inventory.other_record(store, wanted)::text END)
+    FROM unnest(others) AS wanted)
+  INTO generation, seq, token, starting, now_ms, records
   FROM inventory.stores AS head WHERE head.id = store;
+  now_ms := greatest(now_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint);
+  IF skus <> '{}' THEN
+    SELECT concat(left(json_object_agg('s:' || sku, record)::text, -1),
+      coalesce(',' || substr(records, 2), '}'))
+    INTO records FROM inventory.stock_records(store, skus);
+  END IF;
+  records := coalesce(records, '{}');
 END
 $$;

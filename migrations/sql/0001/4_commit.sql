@@ -143,9 +143,9 @@ $$;
 CREATE FUNCTION inventory.commit_entries(
   store bigint, recalled_generation text, recalled_seq bigint, claims text[], abandon boolean,
   seqs bigint[], entry_tokens text[], previous_tokens text[],
-  levels bytea[], movements bytea[], orders bytea[], events bytea[], rests bytea[])
-RETURNS TABLE (generation text, seq bigint, token text, starting boolean, held text[],
-  has_events boolean, has_alerts boolean)
+  levels bytea[], movements bytea[], orders bytea[], events bytea[], rests bytea[],
+  OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT held text[],
+  OUT has_events boolean, OUT has_alerts boolean)
 LANGUAGE plpgsql VOLATILE
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE
@@ -193,7 +193,11 @@ BEGIN
     WHERE id = store;
   END IF;
 
-  RETURN QUERY SELECT head.generation, head.seq, head.token, head.seq = head.start_seq, held,
-    head.last_event > locked.last_event, head.last_alert > locked.last_alert;
+  generation := head.generation;
+  seq := head.seq;
+  token := head.token;
+  starting := head.seq = head.start_seq;
+  has_events := head.last_event > locked.last_event;
+  has_alerts := head.last_alert > locked.last_alert;
 END
 $$;
