@@ -5,6 +5,7 @@
 -- null. The whole reply is nil when Redis cannot answer.
 local chain = require("lib.chain")
 local check = require("lib.check")
+local digits = require("lib.digits")
 local limits = require("lib.limits")
 local readings = require("lib.readings")
 local stock = require("lib.stock")
@@ -44,11 +45,11 @@ local decode = cjson.decode
 for index = 1, #names do
   local record = stored[index] and decode(stored[index])
   if not record or record.policy.components and not parts_loaded(record) then
-    found[index] = cjson.null
+    found[index] = "null"
   elseif call.view == "stock" then
-    found[index] = readings.of(call.skus[index], record)
+    found[index] = cjson.encode(readings.of(call.skus[index], record))
   else
-    found[index] = readings.offer(record, locations) or -1
+    found[index] = digits[readings.offer(record, locations) or -1]
   end
 end
-return #found > 0 and cjson.encode(found) or "[]"
+return "[" .. table.concat(found, ",") .. "]"

@@ -41,13 +41,13 @@ WAITING_LINES = 50 * BATCH_LINES
 """Bounds the queue's memory when its orders are large."""
 OVERLAPPING_BATCHES = 3
 """One is decided while another commits, and one waits to. More only makes batches smaller."""
-OVERLAP_LINES = 32
+OVERLAP_LINES = 100
 """A batch costs as much as twenty orders, so one starts beside another only for this much."""
 OVERLAP_SECONDS = 0.05
 """After this long a batch starts in any case, since the one in front may be slow or stuck."""
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""
-SCRIPT_WORK = 2_000
+SCRIPT_WORK = 1_000
 """Lines after which a script call leaves its remaining requests for the next call."""
 UNCOMMITTED_ENTRIES = 64
 """Scripts take no new work beyond this, so a stalled Postgres cannot fill Redis."""
@@ -69,8 +69,10 @@ FORGET_ENTRIES = 1_000
 
 SWEEP_SECONDS = 0.05
 """Leaves most of the 250 ms in which an expired hold must be back to the write path."""
-SWEEP_BYTES = 1_000_000
-"""Stored size of the orders expired in one go, since each is recalled whole."""
+SWEEP_HOLDS = 2_000
+"""Due holds that are looked up at once."""
+SWEEP_BYTES = 64_000
+"""Stored size of the orders expired in one batch: a few hundred, since checkout waits behind it."""
 
 # Events.
 

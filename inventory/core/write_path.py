@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 import structlog
 
@@ -86,12 +87,9 @@ class Write:
 
     async def _round(self, pending: list[int]) -> bool:
         """Answers what it can. True when one of these commands may be poison."""
-        channel, groups = self.channel, defaultdict[str, list[int]](list)
-        for at in pending:
-            groups[self.commands[at].script].append(at)
-
+        channel, groups = self.channel, self._next_calls(pending)
         with Step("recall"):
-            recalled = await recall(channel.ledger, channel.store_id, self._to_recall(pending))
+            recalled = await recall(channel.ledger, channel.store_id, self._to_recall(groups))
         head = recalled.head
         channel.saw(head)
         floor, self._floor = self._floor, None
@@ -110,9 +108,19 @@ class Write:
             self._take(head, group, decision, held)
         return poisoned
 
-    def _to_recall(self, pending: list[int]) -> list[str]:
-        names, skus = list(self._wanted), list[str]()
+    def _next_calls(self, pending: list[int]) -> dict[str, list[int]]:
+        """Each script's first commands. It would leave the rest, after the cost of reading them."""
+        groups, lines = defaultdict[str, list[int]](list), defaultdict[str, int](int)
         for at in pending:
+            command = self.commands[at]
+            if lines[command.script] < limits.SCRIPT_WORK:
+                lines[command.script] += command.lines
+                groups[command.script].append(at)
+        return groups
+
+    def _to_recall(self, groups: dict[str, list[int]]) -> list[str]:
+        names, skus = list(self._wanted), list[str]()
+        for at in chain(*groups.values()):
             command = self.commands[at]
             names += command.recall
             skus += command.skus

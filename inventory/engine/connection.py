@@ -111,7 +111,8 @@ def _command(call: ScriptCall, *, whole: bool = False) -> RedisCommand:
 
 async def _send(pool: ConnectionPool, commands: Sequence[RedisCommand]) -> list[Any]:
     """redis-py's own pipeline would cost a third more."""
-    connection, replies = await pool.get_connection(), list[Any]()
+    connection = await pool.get_connection()  # type: ignore[no-untyped-call]
+    replies: list[Any] = []
     try:
         await connection.send_packed_command(connection.pack_commands(commands))
         for _ in commands:

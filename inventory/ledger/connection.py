@@ -15,11 +15,12 @@ from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.ledger.address import address
 from inventory.ledger.pool import Pool
+from inventory.ledger.statement import Record, Statement
 from inventory.settings import SetupError
 
-_CONNECTIONS = 8
-_URGENT_CONNECTIONS = 3
-_LOOKUP_CONNECTIONS = 4
+_WRITE_CONNECTIONS = 8
+_READ_CONNECTIONS = 6
+_URGENT_CONNECTIONS = 2
 
 # Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
 # sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
@@ -63,14 +64,20 @@ def _reaching_postgres() -> Iterator[None]:
         raise Unavailable("Postgres is unavailable", error) from failure
 
 
+def of_store(rows: list[Record]) -> Record:
+    if not rows:
+        raise Unavailable("The ledger no longer has this store")
+    return rows[0]
+
+
 class Ledger:
     """Queries go through SQLAlchemy.
 
-    Recall, commit and the commonest lookups go straight to asyncpg, on pools of their own:
+    Recall, commit and the commonest statements go straight to asyncpg, on pools of their own:
     SQLAlchemy costs several times what they do, and slow queries must not keep them waiting.
     """
 
-    def __init__(self, url: str, connections: int = _CONNECTIONS) -> None:
+    def __init__(self, url: str, connections: int = _READ_CONNECTIONS) -> None:
         self._url = url
         self._address = address(url)
         self._engine = create_async_engine(
@@ -81,8 +88,8 @@ class Ledger:
             max_overflow=0,
             hide_parameters=True,
         )
-        self._write_pool = Pool(self._connect, _CONNECTIONS)
-        self._lookup_pool = Pool(self._connect, _LOOKUP_CONNECTIONS)
+        self._write_pool = Pool(self._connect, _WRITE_CONNECTIONS)
+        self._fetch_pool = Pool(self._connect, connections)
 
     @cached_property
     def urgent(self) -> "Ledger":
@@ -92,24 +99,20 @@ class Ledger:
     async def close(self) -> None:
         for ledger in (self, self.urgent):
             ledger._write_pool.drop_idle()
-            ledger._lookup_pool.drop_idle()
+            ledger._fetch_pool.drop_idle()
             await ledger._engine.dispose()
 
-    async def call(self, statement: str, *arguments: object) -> asyncpg.Record:
+    async def call(self, statement: str, *arguments: object) -> Record:
         """Runs a write-path statement, which gives one row. The caller sets the deadline."""
         with _reaching_postgres():
-            row = await self._write_pool.fetch_row(statement, *arguments)
-        if row is None:
-            raise Unavailable("The ledger no longer has this store")
-        return row
+            return of_store(await self._write_pool.fetch(statement, *arguments))
 
-    async def look_up(
-        self, statement: str, *arguments: object, seconds: float = limits.DEADLINE_SECONDS
-    ) -> asyncpg.Record | None:
-        """Runs a read of one row by index, which is asked for too often to go by `query`."""
+    async def fetch(
+        self, statement: Statement, seconds: float = limits.DEADLINE_SECONDS, /, **given: object
+    ) -> list[Record]:
         with _reaching_postgres():
             async with asyncio.timeout(seconds):
-                return await self._lookup_pool.fetch_row(statement, *arguments)
+                return await self._fetch_pool.fetch(statement.sql, *statement.arguments(given))
 
     async def query(
         self, statement: Executable, seconds: float | None = limits.DEADLINE_SECONDS

@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Interval, Row, bindparam, case, func, insert, select, update
+from sqlalchemy import (
+    ARRAY,
+    BigInteger,
+    Interval,
+    bindparam,
+    case,
+    func,
+    insert,
+    select,
+    true,
+    update,
+)
 
 from inventory.contract.answers import Page
 from inventory.contract.webhooks import Delivery, ListDeliveries
 from inventory.ledger.connection import Ledger
+from inventory.ledger.paging import AnyRow
+from inventory.ledger.statement import Record, Statement
 from inventory.ledger.webhook_tables import FIRST_PENDING, PENDING, deliveries, webhooks
 from inventory.ledger.webhooks import moment
 
@@ -18,11 +30,32 @@ _STATE = case(
 ).label("state")
 _SHOWN = [*(column for column in deliveries.c if column.name != "body"), _STATE]
 _MESSAGE = deliveries.c["message_id", "event_id", "type", "body"]
-_TIMES = {
-    "attempted_at": func.now(),
-    "next_attempt_at": func.now() + bindparam("wait", type_=Interval),
-}
-_ADD = insert(deliveries).values(_TIMES).returning(*_SHOWN)
+_FIRST_ATTEMPT = (*_MESSAGE, *deliveries.c["attempts", "status", "error"])
+_ATTEMPTS = (
+    func.unnest(
+        *(bindparam(f"{column.name}_list", type_=ARRAY(column.type)) for column in _FIRST_ATTEMPT),
+        bindparam("waits", type_=ARRAY(Interval)),
+    )
+    .table_valued(*(column.name for column in _FIRST_ATTEMPT), "wait")
+    .render_derived()
+)
+_MOVED_ON = (
+    update(webhooks)
+    .where(webhooks.c.key == bindparam("hook"))
+    .values(position=func.greatest(webhooks.c.position, bindparam("through", type_=BigInteger)))
+    .returning(webhooks.c.key)
+    .cte()
+)
+_ADD = Statement(
+    insert(deliveries)
+    .from_select(
+        [*deliveries.c["webhook", "attempted_at", "next_attempt_at"], *_FIRST_ATTEMPT],
+        select(
+            _MOVED_ON.c.key, func.now(), func.now() + _ATTEMPTS.c.wait, *_ATTEMPTS.c[:-1]
+        ).join_from(_MOVED_ON, _ATTEMPTS, true()),
+    )
+    .returning(*_SHOWN)
+)
 
 
 class Parcel(Struct):
@@ -35,24 +68,21 @@ class Parcel(Struct):
     attempts: int = 0
     status: int | None = None
     error: str | None = None
-    retry_seconds: float | None = None
+    wait: timedelta | None = None
+    """Until the next attempt, if there is to be one."""
 
 
 async def add(
     ledger: Ledger, webhook: int, parcels: Sequence[Parcel], position: int = 0
 ) -> list[Delivery]:
     """Logs first attempts, and moves the webhook on to `position`, unless it has been deleted."""
-    async with ledger.transaction() as connection:
-        exists = await connection.scalar(
-            update(webhooks)
-            .where(webhooks.c.key == webhook)
-            .values(position=func.greatest(webhooks.c.position, position))
-            .returning(webhooks.c.key)
-        )
-        if not exists or not parcels:
-            return []
-        rows = await connection.execute(_ADD, [_row(webhook, each) for each in parcels])
-        return [_delivery(row) for row in rows]
+    lists = {
+        f"{column.name}_list": [getattr(parcel, column.name) for parcel in parcels]
+        for column in _FIRST_ATTEMPT
+    }
+    waits = [parcel.wait for parcel in parcels]
+    rows = await ledger.fetch(_ADD, hook=webhook, through=position, waits=waits, **lists)
+    return [_delivery(row) for row in rows]
 
 
 async def first_pending(ledger: Ledger, webhook: int) -> tuple[int, Parcel] | None:
@@ -64,8 +94,12 @@ async def first_pending(ledger: Ledger, webhook: int) -> tuple[int, Parcel] | No
 
 async def record_retry(ledger: Ledger, webhook: int, delivery_id: int, parcel: Parcel) -> None:
     this = deliveries.c.webhook == webhook, deliveries.c.id == delivery_id, PENDING
-    async with ledger.transaction() as connection:
-        await connection.execute(update(deliveries).where(*this).values(_TIMES), _outcome(parcel))
+    await ledger.query(
+        update(deliveries)
+        .where(*this)
+        .values(attempts=parcel.attempts, status=parcel.status, error=parcel.error)
+        .values(attempted_at=func.now(), next_attempt_at=parcel.wait and func.now() + parcel.wait)
+    )
 
 
 async def redeliver(ledger: Ledger, webhook: int, delivery_id: int) -> Delivery | None:
@@ -94,22 +128,7 @@ async def page(ledger: Ledger, webhook: int, asked: ListDeliveries) -> Page[Deli
     return Page(items, items[-1].id if len(rows) > asked.limit else None)
 
 
-def _row(webhook: int, parcel: Parcel) -> dict[str, Any]:
-    message = {column.name: getattr(parcel, column.name) for column in _MESSAGE}
-    return {"webhook": webhook, **message, **_outcome(parcel)}
-
-
-def _outcome(parcel: Parcel) -> dict[str, Any]:
-    wait = parcel.retry_seconds
-    return {
-        "attempts": parcel.attempts,
-        "status": parcel.status,
-        "error": parcel.error,
-        "wait": None if wait is None else timedelta(seconds=wait),
-    }
-
-
-def _delivery(row: Row[*tuple[Any, ...]]) -> Delivery:
+def _delivery(row: Record | AnyRow) -> Delivery:
     return Delivery(
         id=str(row.id),
         message_id=row.message_id,

@@ -2,15 +2,11 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
-from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 from sqlalchemy import (
     BigInteger,
-    Executable,
-    Row,
-    Select,
     bindparam,
     func,
     select,
@@ -23,16 +19,20 @@ from inventory.contract import limits
 from inventory.contract.events import ALERT_TYPES, Event
 from inventory.contract.fields import timestamp
 from inventory.ledger.connection import Ledger
+from inventory.ledger.paging import AnyRow, AnySelect
+from inventory.ledger.statement import Record, Statement
 from inventory.ledger.tables import alert_cursors, events, milliseconds, stores
 
 _encode = msgspec.json.Encoder().encode
-_WITH_UNSENT = (
+_WITH_UNSENT = Statement(
     select(stores.c.id)
     .join(alert_cursors, alert_cursors.c.store_id == stores.c.id)
     .where(alert_cursors.c.last_sent < stores.c.last_alert)
 )
-_NEWEST = select(stores.c.id, stores.c.last_event, stores.c.last_alert).where(
-    stores.c.id == func.any(bindparam("ids", type_=ARRAY(BigInteger)))
+_NEWEST = Statement(
+    select(stores.c.id, stores.c.last_event, stores.c.last_alert).where(
+        stores.c.id == func.any(bindparam("ids", type_=ARRAY(BigInteger)))
+    )
 )
 # Events are numbered without gaps, so whatever comes before the first row has been pruned.
 _PRUNED = func.coalesce(
@@ -43,8 +43,14 @@ _PRUNED = func.coalesce(
     .scalar_subquery(),
     stores.c.last_event,
 )
+_SPAN = Statement(select(_PRUNED, stores.c.last_event).where(stores.c.id == bindparam("store")))
+_CURSOR = alert_cursors.c.store_id == bindparam("store")
+_MARK_SENT = update(alert_cursors).where(_CURSOR).values(last_sent=bindparam("through"))
 # A frozen sender loses its turn.
-_TURN_LIMIT = select(func.set_config("idle_in_transaction_session_timeout", "5s", True))
+_TURN_LIMIT = func.set_config("idle_in_transaction_session_timeout", "5s", True)
+_TAKE_TURN = (
+    select(alert_cursors.c.last_sent, _TURN_LIMIT).where(_CURSOR).with_for_update(skip_locked=True)
+)
 
 
 class Span(NamedTuple):
@@ -62,23 +68,24 @@ class Slice(NamedTuple):
 
 
 async def span(ledger: Ledger, store_id: int) -> Span:
-    [row] = await ledger.query(select(_PRUNED, stores.c.last_event).where(stores.c.id == store_id))
+    [row] = await ledger.fetch(_SPAN, store=store_id)
     return Span(*row)
 
 
 async def newest(ledger: Ledger, store_ids: Collection[int]) -> dict[int, tuple[int, int]]:
     """Where each store's events end, and where its alerts do."""
-    rows = await ledger.query(_NEWEST.params(ids=list(store_ids)))
+    rows = await ledger.fetch(_NEWEST, ids=list(store_ids))
     return {store_id: (event, alert) for store_id, event, alert in rows}
 
 
 async def read(ledger: Ledger, store_id: int, after: int, types: frozenset[str]) -> Slice:
     """The next of the events that are kept, from one snapshot."""
-    return _slice(await ledger.query(_reading(store_id, after, types)), after, types)
+    rows = await ledger.fetch(_READ[types <= ALERT_TYPES], store=store_id, after=after)
+    return _slice(rows, after, types)
 
 
 async def stores_with_unsent(ledger: Ledger) -> list[int]:
-    return [row.id for row in await ledger.query(_WITH_UNSENT)]
+    return [row.id for row in await ledger.fetch(_WITH_UNSENT)]
 
 
 @asynccontextmanager
@@ -87,29 +94,18 @@ async def unsent(ledger: Ledger, store_id: int) -> AsyncIterator[list[Event]]:
 
     Empty while another process is sending the store's alerts.
     """
-    cursor = alert_cursors.c.store_id == store_id
     async with ledger.transaction() as connection:
-        await connection.execute(_TURN_LIMIT)
-        last_sent = await connection.scalar(
-            select(alert_cursors.c.last_sent).where(cursor).with_for_update(skip_locked=True)
-        )
+        last_sent = await connection.scalar(_TAKE_TURN, {"store": store_id})
         if last_sent is None:
             yield []
             return
-        rows = await connection.execute(_reading(store_id, last_sent, ALERT_TYPES))
+        rows = await connection.execute(_READ_ALERTS, {"store": store_id, "after": last_sent})
         found = _slice(rows.all(), last_sent, ALERT_TYPES)
         yield found.events
-        await connection.execute(
-            update(alert_cursors).where(cursor).values(last_sent=found.through)
-        )
+        await connection.execute(_MARK_SENT, {"store": store_id, "through": found.through})
 
 
-def _reading(store_id: int, after: int, types: frozenset[str]) -> Executable:
-    return _statement(types <= ALERT_TYPES).params(store=store_id, after=after)
-
-
-@cache
-def _statement(alerts_only: bool) -> Select[*tuple[Any, ...]]:
+def _reading(*, alerts_only: bool) -> AnySelect:
     size = events.c.last_id - events.c.first_id + 1
     so_far = func.sum(size).over(order_by=events.c.last_id, rows=(None, 0))
     entries = (
@@ -131,7 +127,11 @@ def _statement(alerts_only: bool) -> Select[*tuple[Any, ...]]:
     )
 
 
-def _slice(rows: Sequence[Row[*tuple[Any, ...]]], after: int, types: frozenset[str]) -> Slice:
+_READ_ALERTS = _reading(alerts_only=True)
+_READ = {True: Statement(_READ_ALERTS), False: Statement(_reading(alerts_only=False))}
+
+
+def _slice(rows: Sequence[Record] | Sequence[AnyRow], after: int, types: frozenset[str]) -> Slice:
     last = rows[-1]
     found = [
         _event(number, row.name, row.at_ms, item)

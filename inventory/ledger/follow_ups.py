@@ -7,15 +7,18 @@ from sqlalchemy import BigInteger, func, literal_column, select, true, union
 
 from inventory.contract import limits
 from inventory.ledger.connection import Ledger
+from inventory.ledger.statement import Statement
 from inventory.ledger.tables import backorders, levels, skus, stores
 
 # Each waiting order is recalled whole, so together these bound a chunk as a batch is bounded.
 _SKUS = 10
 _PLACES = 100
 
-_UNFINISHED = union(
-    select(skus.c.store_id).where(skus.c.cover.is_not(None)),
-    select(stores.c.id).where(stores.c.settings.has_key(literal_column("'review'"))),
+_UNFINISHED = Statement(
+    union(
+        select(skus.c.store_id).where(skus.c.cover.is_not(None)),
+        select(stores.c.id).where(stores.c.settings.has_key(literal_column("'review'"))),
+    )
 )
 
 
@@ -35,7 +38,7 @@ class Review(Struct):
 
 
 async def stores_with_work(ledger: Ledger) -> list[int]:
-    return [store_id for (store_id,) in await ledger.query(_UNFINISHED)]
+    return [store_id for (store_id,) in await ledger.fetch(_UNFINISHED)]
 
 
 async def next_covers(ledger: Ledger, store_id: int) -> list[Cover]:

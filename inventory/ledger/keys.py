@@ -6,10 +6,11 @@ from collections.abc import Collection
 from datetime import datetime
 
 from msgspec import Struct
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import ARRAY, LargeBinary, bindparam, delete, exists, func, select, update
 from sqlalchemy.dialects.postgresql import Insert, insert
 
 from inventory.ledger.connection import Ledger
+from inventory.ledger.statement import Statement
 from inventory.ledger.tables import api_keys, stores
 
 _FROM_ENVIRONMENT = "INVENTORY_ADMIN_KEY"
@@ -35,6 +36,12 @@ _KEYS = select(
     api_keys.c.created_at,
     api_keys.c.revoked_at,
 ).join(stores)
+_VALID = Statement(
+    _KEYS.where(
+        api_keys.c.digest == func.any(bindparam("digests", type_=ARRAY(LargeBinary))),
+        api_keys.c.revoked_at.is_(None),
+    )
+)
 
 
 def digest(secret: bytes) -> bytes:
@@ -76,8 +83,7 @@ async def set_from_environment(ledger: Ledger, store_id: int, secret: str) -> No
 
 
 async def valid(ledger: Ledger, digests: Collection[bytes]) -> dict[bytes, Key]:
-    wanted = api_keys.c.digest == func.any(list(digests))
-    rows = await ledger.query(_KEYS.where(wanted, api_keys.c.revoked_at.is_(None)))
+    rows = await ledger.fetch(_VALID, digests=list(digests))
     return {row[0]: Key(*row[1:]) for row in rows}
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 import asyncpg
 
+from inventory.ledger.statement import Record
+
 
 class Pool:
     def __init__(
@@ -18,13 +20,13 @@ class Pool:
         self._turns = asyncio.Semaphore(size)
         self._idle: list[asyncpg.Connection[Any]] = []
 
-    async def fetch_row(self, statement: str, *arguments: object) -> asyncpg.Record | None:
+    async def fetch(self, statement: str, *arguments: object) -> list[Record]:
         async with self._turns:
             while self._idle and self._idle[-1].is_closed():
                 self._idle.pop()
             connection = self._idle.pop() if self._idle else await self._connect()
             try:
-                row: asyncpg.Record | None = await connection.fetchrow(statement, *arguments)
+                rows = await connection.fetch(statement, *arguments, record_class=Record)
             except asyncpg.PostgresError:
                 self._idle.append(connection)
                 raise
@@ -35,7 +37,7 @@ class Pool:
                 self.drop_idle()
                 raise
             self._idle.append(connection)
-            return row
+            return rows
 
     def drop_idle(self) -> None:
         while self._idle:

@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from typing import get_args
 
 import msgspec
-from sqlalchemy import ColumnElement, func, literal, select, union_all
+from sqlalchemy import ColumnElement, bindparam, literal, select, union_all
 
-from inventory.contract import limits
 from inventory.contract.answers import Page, Reservation
 from inventory.contract.fields import State
 from inventory.contract.records import OrderRecord
 from inventory.contract.requests import FindReservations
 from inventory.ledger.connection import Ledger
 from inventory.ledger.paging import page_of, paged
-from inventory.ledger.tables import functions, milliseconds, reservations, stores
+from inventory.ledger.statement import Statement
+from inventory.ledger.tables import reservations, stores
 
-_ONE = "SELECT record FROM inventory.reservations WHERE store_id = $1 AND order_id = $2"
+_ONE = Statement(
+    select(reservations.c.record).where(
+        reservations.c.store_id == bindparam("store"), reservations.c.order_id == bindparam("order")
+    )
+)
 _NEARBY_ORDERS = 10_000
 _order = msgspec.json.Decoder(OrderRecord)
 
@@ -25,23 +29,9 @@ def in_state(state: State) -> ColumnElement[bool]:
     return reservations.c.state == literal(state, literal_execute=True)
 
 
-_IS_DUE = (
-    in_state("held"),
-    # With both ends unknown the planner expects few rows. With one, a third of all holds.
-    reservations.c.expires_at > select(func.to_timestamp(0)).scalar_subquery(),
-    reservations.c.expires_at <= select(functions.clock()).scalar_subquery(),
-)
-_STORES_WITH_DUE = select(reservations.c.store_id).where(*_IS_DUE).distinct()
-
-
-class Due(msgspec.Struct):
-    order_id: str
-    late_ms: int
-
-
 async def get(ledger: Ledger, store_id: int, order_id: str) -> OrderRecord | None:
-    row = await ledger.look_up(_ONE, store_id, order_id)
-    return _order.decode(row[0]) if row else None
+    rows = await ledger.fetch(_ONE, store=store_id, order=order_id)
+    return _order.decode(rows[0].record) if rows else None
 
 
 async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[Reservation]:
@@ -80,28 +70,3 @@ def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:
         yield reservations.c.names.contains([wanted.sku])
     if wanted.location:
         yield reservations.c.names.contains([f" {wanted.location}"])
-
-
-async def stores_with_due(ledger: Ledger) -> list[int]:
-    return [store_id for (store_id,) in await ledger.query(_STORES_WITH_DUE)]
-
-
-async def due(ledger: Ledger, store_id: int) -> list[Due]:
-    """The holds furthest past their deadline, as many as one batch should take."""
-    rows = await ledger.query(
-        select(
-            reservations.c.order_id,
-            milliseconds(functions.clock()) - milliseconds(reservations.c.expires_at),
-            func.octet_length(reservations.c.record),
-        )
-        .where(reservations.c.store_id == store_id, *_IS_DUE)
-        .order_by(reservations.c.expires_at)
-        .limit(limits.BATCH_ORDERS)
-    )
-    holds, room = [], limits.SWEEP_BYTES
-    for order_id, late_ms, size in rows:
-        holds.append(Due(order_id, late_ms))
-        room -= size
-        if room <= 0:
-            break
-    return holds

@@ -94,8 +94,11 @@ def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:
 def _contains(part: str) -> ColumnElement[bool]:
     """In any letter case, whatever the database's locale knows about case."""
     lower = part.lower()
-    letters = [letter for letter in set(lower) if len(letter.upper()) == 1]
-    folded = func.translate(skus.c.sku, "".join(letters).upper(), "".join(letters))
+    letters = "".join(each for each in set(lower) if not each.isascii() and len(each.upper()) == 1)
+    folded = func.lower(skus.c.sku)  # Under this collation, that folds ASCII alone.
+    if part.isascii():
+        return func.strpos(folded, lower) > 0
+    folded = func.translate(folded, letters.upper(), letters)
     return (func.strpos(folded, lower) > 0) | (func.strpos(skus.c.sku, part) > 0)
 
 

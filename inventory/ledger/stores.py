@@ -2,21 +2,19 @@
 
 from datetime import timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Interval, bindparam, delete, func, select
 
 from inventory.contract import limits
 from inventory.contract.chain import Head
-from inventory.contract.refusals import Unavailable
-from inventory.ledger.connection import Ledger
+from inventory.ledger.connection import Ledger, of_store
+from inventory.ledger.statement import Statement
 from inventory.ledger.tables import functions, stores, tokens
 
-_HEAD = "SELECT id, generation, seq, token, seq = start_seq FROM inventory.stores WHERE id = $1"
-_HEADS = select(
-    stores.c.id,
-    stores.c.generation,
-    stores.c.seq,
-    stores.c.token,
-    stores.c.seq == stores.c.start_seq,
+_HEADS = select(*stores.c["id", "generation", "seq", "token"], stores.c.seq == stores.c.start_seq)
+_ONE_HEAD = Statement(_HEADS.where(stores.c.id == bindparam("store")))
+_ALL_HEADS = Statement(_HEADS)
+_ACTIVE_HEADS = Statement(
+    _HEADS.where(stores.c.changed_at > func.now() - bindparam("within", type_=Interval))
 )
 
 
@@ -37,17 +35,14 @@ async def names(ledger: Ledger) -> dict[int, str]:
 
 
 async def head(ledger: Ledger, store_id: int, seconds: float) -> Head:
-    row = await ledger.look_up(_HEAD, store_id, seconds=seconds)
-    if not row:
-        raise Unavailable("The ledger no longer has this store")
-    return Head(*row)
+    return Head(*of_store(await ledger.fetch(_ONE_HEAD, seconds, store=store_id)))
 
 
 async def heads(ledger: Ledger, changed_within: timedelta | None) -> list[Head]:
-    query = _HEADS
-    if changed_within:
-        query = query.where(stores.c.changed_at > func.now() - changed_within)
-    return [Head(*row) for row in await ledger.query(query)]
+    rows = await ledger.fetch(
+        _ACTIVE_HEADS if changed_within else _ALL_HEADS, within=changed_within
+    )
+    return [Head(*row) for row in rows]
 
 
 async def prune_tokens(ledger: Ledger) -> None:

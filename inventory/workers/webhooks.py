@@ -8,6 +8,7 @@ import asyncio
 import secrets
 import time
 from contextlib import suppress
+from datetime import timedelta
 
 import structlog
 
@@ -94,9 +95,9 @@ class Dispatcher:
         if not parcel.error:
             return
         if parcel.attempts <= len(limits.RETRY_SECONDS):
-            parcel.retry_seconds = limits.RETRY_SECONDS[parcel.attempts - 1]
+            parcel.wait = timedelta(seconds=limits.RETRY_SECONDS[parcel.attempts - 1])
         log.warning(
-            "webhook_attempt_failed" if parcel.retry_seconds else "webhook_gave_up",
+            "webhook_attempt_failed" if parcel.wait else "webhook_gave_up",
             store_id=lease.store_id,
             webhook=lease.id,
             event_id=parcel.event_id,

@@ -9,19 +9,27 @@ local holdings = {}
 
 local NONE = {}
 
+local function visit_part(line, sku, each, visit)
+  local allocations, waiting = line.allocations or NONE, line.waiting or NONE
+  for index = 1, #allocations do
+    visit(sku, allocations[index].location, allocations[index].quantity * each)
+  end
+  for index = 1, #waiting do
+    visit(sku, nil, waiting[index].quantity * each, waiting[index].ticket)
+  end
+end
+
 -- Calls visit(sku, location, units, ticket) for all that the lines hold. Backordered units have
 -- a ticket and no location.
 function holdings.each(list, visit)
-  for _, line in ipairs(list) do
-    if line.allocations or line.waiting then
+  for index = 1, #list do
+    local line = list[index]
+    if line.components then
       for _, part in ipairs(lines.parts(line)) do
-        for _, held in ipairs(line.allocations or NONE) do
-          visit(part.sku, held.location, held.quantity * part.quantity)
-        end
-        for _, place in ipairs(line.waiting or NONE) do
-          visit(part.sku, nil, place.quantity * part.quantity, place.ticket)
-        end
+        visit_part(line, part.sku, part.quantity, visit)
       end
+    elseif not line.untracked then
+      visit_part(line, line.sku, 1, visit)
     end
   end
 end

@@ -32,8 +32,8 @@ end
 
 function lines.sum(portions)
   local total = 0
-  for _, portion in ipairs(portions or {}) do
-    total = total + portion.quantity
+  for index = 1, portions and #portions or 0 do
+    total = total + portions[index].quantity
   end
   return total
 end
@@ -48,8 +48,11 @@ end
 
 -- The first `units` of a list of allocations or of waiting places, or nil for none.
 function lines.first(portions, units)
+  if not portions then
+    return nil
+  end
   local kept = {}
-  for _, portion in ipairs(portions or {}) do
+  for _, portion in ipairs(portions) do
     if units > 0 then
       kept[#kept + 1] = lines.copy(portion)
       kept[#kept].quantity = math.min(units, portion.quantity)
@@ -68,6 +71,9 @@ end
 
 -- A copy that holds at most `units`. Backordered units go first, and the newest of those.
 function lines.trimmed(line, units)
+  if not line.waiting and lines.sum(line.allocations) <= units then
+    return lines.copy(line)
+  end
   local waiting = lines.first(line.waiting, units - lines.sum(line.allocations))
   return lines.set_holding(lines.copy(line), lines.first(line.allocations, units), waiting)
 end

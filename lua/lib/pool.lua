@@ -44,8 +44,9 @@ end
 -- The most of one SKU that anybody could take at these locations.
 local anybody = { own = NONE, taken = NONE }
 function pool.offer(record, locations)
-  anybody.record, anybody.budget = record, math.max(0, stock.available(record))
-  return pool.reach(anybody, locations)
+  local available = stock.available(record)
+  anybody.record, anybody.budget = record, available
+  return available > 0 and pool.reach(anybody, locations) or 0
 end
 
 -- Places up to `wanted` units, best location first, each unit's parts all at one location.

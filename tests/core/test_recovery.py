@@ -274,7 +274,7 @@ async def test_without_postgres_loaded_skus_are_still_read(shop, monkeypatch):
 
     monkeypatch.setattr(shop.service.ledger, "query", away)
     monkeypatch.setattr(shop.service.ledger, "call", away)
-    monkeypatch.setattr(shop.service.ledger, "look_up", away)
+    monkeypatch.setattr(shop.service.ledger, "fetch", away)
     assert await shop.counts("A") == (2, 0, 2)
     assert ok(await shop.post("/v1/availability", skus=["A"]))["items"][0]["available"] == 2
     assert refusal(await shop.post("/v1/availability", skus=["B"])) == (503, "unavailable")
