@@ -34,6 +34,7 @@ class Batcher:
         self._waiting = self._waiting_lines = 0
         self._under_way: set[asyncio.Task[None]] = set()
         self._deciding: set[asyncio.Task[None]] = set()
+        self._gathering = False
         self._patience: asyncio.TimerHandle | None = None
 
     def submit(self, commands: Sequence[Command]) -> asyncio.Future[list[Result]]:
@@ -70,28 +71,33 @@ class Batcher:
         if worth_overlapping or not self._under_way:
             self._start()
         elif not self._patience:
-            self._patience = self._loop.call_later(limits.OVERLAP_SECONDS, self._start)
+            self._patience = self._loop.call_later(limits.OVERLAP_SECONDS, self._lose_patience)
+
+    def _lose_patience(self) -> None:
+        self._patience = None
+        self._start()
 
     def _start(self) -> None:
-        if len(self._under_way) < limits.OVERLAPPING_BATCHES:
+        if not self._gathering and len(self._under_way) < limits.OVERLAPPING_BATCHES:
             task = self._loop.create_task(self._write())
+            self._gathering = True
             self._under_way.add(task)
             self._deciding.add(task)
 
     async def _write(self) -> None:
-        """Takes the queue only now, so that all who came in this turn of the loop share a batch."""
+        """Takes the queue as late as it can, so that all who come meanwhile share the batch."""
+        end_turn = await self._channel.turns.take(self._queue[0].deadline)
+        self._gathering = False
         try:
-            if jobs := self._take():
-                await _Batch(jobs).write(self._channel, self._decided)
+            await _Batch(self._take()).write(self._channel, self._decided)
         finally:
+            end_turn()
             self._under_way.discard(asyncio.current_task())
             self._decided()
 
     def _decided(self) -> None:
         self._deciding.discard(asyncio.current_task())
-        if self._patience and self._patience.when() <= self._loop.time():
-            self._start()
-        elif self._queue:
+        if self._queue:
             self._start_if_due()
 
     def _take(self) -> list[_Job]:
@@ -107,6 +113,8 @@ class Batcher:
             lines += job.lines
         self._waiting -= count
         self._waiting_lines -= lines
+        if self._queue:
+            self._start_if_due()
         return jobs
 
 

@@ -11,6 +11,7 @@ from inventory.core.followers import Followers
 from inventory.core.keyring import Keyring
 from inventory.core.loaded import Loaded
 from inventory.core.store import Store
+from inventory.core.turns import Turns
 from inventory.core.write_path import Channel
 from inventory.engine.connection import Engine
 from inventory.ledger import stores
@@ -31,12 +32,12 @@ class Service:
         self.busy_webhook_stores: Collection[int] = ()
         """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
         self.stopping = asyncio.Event()
-        self._loaded = Loaded()
+        self._loaded, self._turns = Loaded(), Turns()
         self._default_store_id: int | None = None
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
-            channel = Channel(store_id, self.engine, self.ledger, self._loaded, self._on_events)
+            channel = Channel(store_id, self.engine, self.ledger, self._loaded, self._turns, self._on_events)
             self.stores[store_id] = Store(channel)
         return self.stores[store_id]
 

@@ -15,6 +15,7 @@ from inventory.contract.records import STOCK, Outcome
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.core.commands import Command
 from inventory.core.loaded import Loaded
+from inventory.core.turns import Turns
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
 from inventory.engine.decide import Decision, decide
@@ -36,6 +37,7 @@ class Channel:
     engine: Engine
     ledger: Ledger
     loaded: Loaded
+    turns: Turns
     on_events: Callable[[int, bool], None]
     """Told the store's id, and whether there were alerts, when this worker commits events."""
     head: Head | None = None

@@ -2,7 +2,7 @@
 -- PostgreSQL database dump
 --
 
-\restrict MN8IARyR9e6pQgybq4RTd7c8WCEXXD4KRc925KBCY3Q78JlHafXJUcGQ76rahHL
+\restrict M41DX9vyBKanKWxELZOsrbL8GxHLnZVV9mki8prtf597jFUoabUWYWWbZdfLK3D
 
 -- Dumped from database version 18.6
 -- Dumped by pg_dump version 18.6
@@ -53,17 +53,19 @@ WITH (fillfactor='50');
 
 
 --
--- Name: apply_entry(inventory.stores, jsonb); Type: FUNCTION; Schema: inventory; Owner: -
+-- Name: apply_entry(inventory.stores, bytea, bytea, bytea, bytea, jsonb); Type: FUNCTION; Schema: inventory; Owner: -
 --
 
-CREATE FUNCTION inventory.apply_entry(head inventory.stores, body jsonb) RETURNS inventory.stores
+CREATE FUNCTION inventory.apply_entry(head inventory.stores, level_rows bytea, movement_rows bytea, order_rows bytea, event_rows bytea, body jsonb) RETURNS inventory.stores
     LANGUAGE plpgsql
     AS $$
 DECLARE
   happened timestamptz := to_timestamp((body -> 'at_ms')::bigint / 1000.0);
   moved int8multirange := '{}';
   waiting jsonb;
-  written bigint;
+  cell text[];
+  size integer;
+  written integer;
 BEGIN
   head.at_ms := body -> 'at_ms';
   head.settings := coalesce(body -> 'settings' -> 0, head.settings);
@@ -85,52 +87,57 @@ BEGIN
       kits = excluded.kits, cover = excluded.cover;
   END IF;
 
-  IF body ? 'levels' THEN
+  size := body -> 'rows' -> 'levels';
+  IF size > 0 THEN
+    cell := inventory.cells(level_rows, size * 5);
     UPDATE inventory.levels
-    SET on_hand = (item -> 2)::bigint, reserved = (item -> 3)::bigint, counted_ms = (item -> 4)::bigint
-    FROM (SELECT item, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
-                        AND sku = item ->> 0 AND location = item ->> 1) AS place
-          FROM jsonb_array_elements(body -> 'levels') AS item OFFSET 0) AS changed
+    SET on_hand = cell[i + 2]::bigint, reserved = cell[i + 3]::bigint, counted_ms = cell[i + 4]::bigint
+    FROM (SELECT i, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
+                     AND sku = cell[i] AND location = cell[i + 1]) AS place
+          FROM generate_series(1, size * 5, 5) AS i OFFSET 0) AS changed
     WHERE levels.ctid = changed.place;
     GET DIAGNOSTICS written = ROW_COUNT;
-    IF written < jsonb_array_length(body -> 'levels') THEN
+    IF written < size THEN
       INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms)
-      SELECT head.id, item ->> 0, item ->> 1, (item -> 2)::bigint, (item -> 3)::bigint,
-        (item -> 4)::bigint
-      FROM jsonb_array_elements(body -> 'levels') AS item ON CONFLICT DO NOTHING;
+      SELECT head.id, cell[i], cell[i + 1], cell[i + 2]::bigint, cell[i + 3]::bigint,
+        cell[i + 4]::bigint
+      FROM generate_series(1, size * 5, 5) AS i ON CONFLICT DO NOTHING;
     END IF;
   END IF;
 
-  IF body ? 'movements' THEN
+  size := body -> 'rows' -> 'movements';
+  IF size > 0 THEN
+    cell := inventory.cells(movement_rows, size * 9);
     INSERT INTO inventory.movements (store_id, id, at, sku, location, kind, on_hand_delta,
       reserved_delta, order_id, reason, actor, shipped_at)
-    SELECT head.id, head.last_movement + number, happened, item ->> 0, item ->> 1, item ->> 2,
-      (item -> 3)::bigint, (item -> 4)::bigint, item ->> 5, item ->> 6, item ->> 7,
-      to_timestamp((item -> 8)::float8 / 1000)
-    FROM jsonb_array_elements(body -> 'movements') WITH ORDINALITY AS listed (item, number);
-    moved := int8multirange(int8range(head.last_movement,
-      head.last_movement + jsonb_array_length(body -> 'movements'), '(]'));
-    head.last_movement := upper(moved) - 1;
+    SELECT head.id, head.last_movement + 1 + i / 9, happened, cell[i], cell[i + 1], cell[i + 2],
+      cell[i + 3]::bigint, cell[i + 4]::bigint, cell[i + 5], cell[i + 6]::jsonb #>> '{}', cell[i + 7],
+      to_timestamp(cell[i + 8]::float8 / 1000)
+    FROM generate_series(1, size * 9, 9) AS i;
+    moved := int8multirange(int8range(head.last_movement, head.last_movement + size, '(]'));
+    head.last_movement := head.last_movement + size;
   END IF;
 
-  IF body ? 'orders' AND body ? 'orders_are_new' THEN
+  size := body -> 'rows' -> 'orders';
+  cell := inventory.cells(order_rows, size * 6);
+  IF size > 0 AND body ? 'orders_are_new' THEN
     INSERT INTO inventory.reservations
-      (store_id, order_id, number, state, customer_id, expires_at, movement_ids, record)
-    SELECT head.id, item ->> 'order_id', head.last_order + number, item ->> 'state',
-      item ->> 'customer_id', to_timestamp((item -> 'expires_ms')::float8 / 1000), moved, item
-    FROM jsonb_array_elements(body -> 'orders') WITH ORDINALITY AS listed (item, number);
-    head.last_order := head.last_order + jsonb_array_length(body -> 'orders');
-  ELSIF body ? 'orders' THEN
+      (store_id, number, movement_ids, order_id, state, customer_id, expires_at, names, record)
+    SELECT head.id, head.last_order + 1 + i / 6, moved, cell[i], cell[i + 1], cell[i + 2],
+      to_timestamp(cell[i + 3]::float8 / 1000), string_to_array(cell[i + 4], E'\n'), cell[i + 5]
+    FROM generate_series(1, size * 6, 6) AS i;
+    head.last_order := head.last_order + size;
+  ELSIF size > 0 THEN
     UPDATE inventory.reservations
-    SET state = item ->> 'state', customer_id = item ->> 'customer_id', record = item,
-      expires_at = to_timestamp((item -> 'expires_ms')::float8 / 1000),
-      movement_ids = movement_ids + moved
-    FROM (SELECT item, (SELECT ctid FROM inventory.reservations WHERE store_id = head.id
-                        AND order_id = item ->> 'order_id') AS place
-          FROM jsonb_array_elements(body -> 'orders') AS item OFFSET 0) AS changed
+    SET movement_ids = movement_ids + moved, state = cell[i + 1], customer_id = cell[i + 2],
+      expires_at = to_timestamp(cell[i + 3]::float8 / 1000),
+      names = string_to_array(cell[i + 4], E'\n'), record = cell[i + 5]
+    FROM (SELECT i, (SELECT ctid FROM inventory.reservations
+                     WHERE store_id = head.id AND order_id = cell[i]) AS place
+          FROM generate_series(1, size * 6, 6) AS i OFFSET 0) AS changed
     WHERE reservations.ctid = changed.place;
     GET DIAGNOSTICS written = ROW_COUNT;
-    IF written < jsonb_array_length(body -> 'orders') THEN
+    IF written < size THEN
       RAISE 'the entry changes an order that the ledger does not have';
     END IF;
   END IF;
@@ -153,17 +160,36 @@ BEGIN
     FROM jsonb_array_elements(body -> 'operations') AS item;
   END IF;
 
-  IF body ? 'events' THEN
+  size := body -> 'rows' -> 'events';
+  IF size > 0 THEN
     INSERT INTO inventory.events (store_id, first_id, last_id, at, has_alerts, items)
-    VALUES (head.id, head.last_event + 1, head.last_event + jsonb_array_length(body -> 'events'),
-      happened, body ? 'has_alerts', body -> 'events')
-    RETURNING last_id INTO head.last_event;
+    VALUES (head.id, head.last_event + 1, head.last_event + size, happened, body ? 'has_alerts',
+      convert_from(event_rows, 'UTF8'));
+    head.last_event := head.last_event + size;
     IF body ? 'has_alerts' THEN
       head.last_alert := head.last_event;
     END IF;
   END IF;
 
   RETURN head;
+END
+$$;
+
+
+--
+-- Name: cells(bytea, integer); Type: FUNCTION; Schema: inventory; Owner: -
+--
+
+CREATE FUNCTION inventory.cells(section bytea, expected integer) RETURNS text[]
+    LANGUAGE plpgsql
+    AS $$
+DECLARE
+  cells text[] := string_to_array(convert_from(section, 'UTF8'), E'\t', '');
+BEGIN
+  IF cardinality(cells) <> expected THEN
+    RAISE 'the entry has % cells where % belong', cardinality(cells), expected;
+  END IF;
+  RETURN cells;
 END
 $$;
 
@@ -178,10 +204,10 @@ CREATE FUNCTION inventory.clock() RETURNS timestamp with time zone
 
 
 --
--- Name: commit_entries(bigint, text, bigint, bigint[], text[], text[], bytea[], text[], boolean); Type: FUNCTION; Schema: inventory; Owner: -
+-- Name: commit_entries(bigint, text, bigint, text[], boolean, bigint[], text[], text[], bytea[], bytea[], bytea[], bytea[], bytea[]); Type: FUNCTION; Schema: inventory; Owner: -
 --
 
-CREATE FUNCTION inventory.commit_entries(store bigint, recalled_generation text, recalled_seq bigint, seqs bigint[], entry_tokens text[], previous_tokens text[], bodies bytea[], claims text[], abandon boolean) RETURNS TABLE(generation text, seq bigint, token text, starting boolean, held text[], has_events boolean, has_alerts boolean)
+CREATE FUNCTION inventory.commit_entries(store bigint, recalled_generation text, recalled_seq bigint, claims text[], abandon boolean, seqs bigint[], entry_tokens text[], previous_tokens text[], levels bytea[], movements bytea[], orders bytea[], events bytea[], rests bytea[], OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT held text[], OUT has_events boolean, OUT has_alerts boolean) RETURNS record
     LANGUAGE plpgsql
     SET enable_seqscan TO 'off'
     SET plan_cache_mode TO 'force_generic_plan'
@@ -202,16 +228,21 @@ BEGIN
   IF head.generation = recalled_generation THEN
     FOR i IN 1 .. cardinality(seqs) LOOP
       CONTINUE WHEN seqs[i] <> head.seq + 1 OR previous_tokens[i] <> head.token;
-      head := inventory.apply_entry(head, convert_from(bodies[i], 'UTF8')::jsonb);
+      head := inventory.apply_entry(head, levels[i], movements[i], orders[i], events[i],
+        convert_from(rests[i], 'UTF8')::jsonb);
       head.seq := seqs[i];
       head.token := entry_tokens[i];
       INSERT INTO inventory.tokens (store_id, seq, token) VALUES (store, head.seq, head.token);
     END LOOP;
   END IF;
 
-  held := ARRAY(
-    SELECT kept.token FROM inventory.tokens AS kept
-    WHERE kept.store_id = store AND kept.seq > recalled_seq AND kept.token = ANY (claims));
+  IF claims = ARRAY[head.token] THEN
+    held := claims;
+  ELSE
+    held := ARRAY(
+      SELECT kept.token FROM inventory.tokens AS kept
+      WHERE kept.store_id = store AND kept.seq > recalled_seq AND kept.token = ANY (claims));
+  END IF;
 
   IF head.generation = recalled_generation AND (abandon OR NOT held @> claims) THEN
     head.generation := gen_random_uuid();
@@ -227,8 +258,12 @@ BEGIN
     WHERE id = store;
   END IF;
 
-  RETURN QUERY SELECT head.generation, head.seq, head.token, head.seq = head.start_seq, held,
-    head.last_event > locked.last_event, head.last_alert > locked.last_alert;
+  generation := head.generation;
+  seq := head.seq;
+  token := head.token;
+  starting := head.seq = head.start_seq;
+  has_events := head.last_event > locked.last_event;
+  has_alerts := head.last_alert > locked.last_alert;
 END
 $$;
 
@@ -306,14 +341,25 @@ $$;
 
 
 --
--- Name: order_names(jsonb); Type: FUNCTION; Schema: inventory; Owner: -
+-- Name: other_record(bigint, text); Type: FUNCTION; Schema: inventory; Owner: -
 --
 
-CREATE FUNCTION inventory.order_names(record jsonb) RETURNS jsonb
-    LANGUAGE sql IMMUTABLE
-    AS $_$
-  SELECT jsonb_path_query_array(record, 'strict $.lines.**{2 to 4} ? (@.type() == "string")')
-$_$;
+CREATE FUNCTION inventory.other_record(store bigint, wanted text) RETURNS jsonb
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+  part text[] := string_to_array(substr(wanted, 3), E'\t');
+BEGIN
+  CASE left(wanted, 2)
+    WHEN 'p:' THEN RETURN (
+      SELECT jsonb_strip_nulls(jsonb_build_object('fingerprint', fingerprint, 'result', result))
+      FROM inventory.operations WHERE store_id = store AND key = substr(wanted, 3));
+    WHEN 't:' THEN RETURN inventory.store_record(store);
+    WHEN 'c:' THEN RETURN inventory.purchases(store, part[1], part[2]);
+    WHEN 'm:' THEN RETURN inventory.moved_since(store, part[1]::bigint, part[2], part[3]);
+  END CASE;
+END
+$$;
 
 
 --
@@ -331,45 +377,41 @@ BEGIN
     -- In an order that only the customer's index gives, however small the table was when planned.
     FROM (SELECT * FROM inventory.reservations WHERE store_id = store AND customer_id = customer
           ORDER BY number) AS theirs,
-      jsonb_path_query_array(record, '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
+      jsonb_path_query_array(record::jsonb,
+        '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
         jsonb_build_object('sku', wanted)) AS lines
-    WHERE lines <> '[]'
+    WHERE wanted = ANY (names)
       AND (state NOT IN ('expired', 'released') OR lines @? '$[*].fulfilled'));
 END
 $_$;
 
 
 --
--- Name: recall(bigint, text[]); Type: FUNCTION; Schema: inventory; Owner: -
+-- Name: recall(bigint, text[], text[]); Type: FUNCTION; Schema: inventory; Owner: -
 --
 
-CREATE FUNCTION inventory.recall(store bigint, names text[]) RETURNS TABLE(generation text, seq bigint, token text, starting boolean, now_ms bigint, records text)
+CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[], OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT now_ms bigint, OUT records text) RETURNS record
     LANGUAGE plpgsql STABLE
     SET enable_seqscan TO 'off'
     SET plan_cache_mode TO 'force_generic_plan'
     SET jit TO 'off'
     AS $$
 BEGIN
-  RETURN QUERY
-  SELECT head.generation, head.seq, head.token, head.seq = head.start_seq,
-    greatest(head.at_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint),
-    (SELECT coalesce(json_object_agg(wanted, (CASE left(wanted, 2)
-        WHEN 'o:' THEN (SELECT record FROM inventory.reservations
-                        WHERE store_id = store AND order_id = substr(wanted, 3))
-        WHEN 'p:' THEN (SELECT jsonb_strip_nulls(jsonb_build_object(
-                          'fingerprint', fingerprint, 'result', result))
-                        FROM inventory.operations
-                        WHERE store_id = store AND key = substr(wanted, 3))
-        WHEN 's:' THEN inventory.stock_record(store, substr(wanted, 3))
-        WHEN 't:' THEN inventory.store_record(store)
-        WHEN 'c:' THEN inventory.purchases(store,
-          split_part(substr(wanted, 3), E'\t', 1), split_part(wanted, E'\t', 2))
-        WHEN 'm:' THEN inventory.moved_since(store,
-          split_part(substr(wanted, 3), E'\t', 1)::bigint,
-          split_part(wanted, E'\t', 2), split_part(wanted, E'\t', 3))
-      END)::text)::text, '{}')
-     FROM unnest(names) AS wanted)
+  SELECT head.generation, head.seq, head.token, head.seq = head.start_seq, head.at_ms, (
+    SELECT json_object_agg(wanted, CASE WHEN starts_with(wanted, 'o:')
+      THEN (SELECT record FROM inventory.reservations
+            WHERE store_id = store AND order_id = substr(wanted, 3))
+      ELSE inventory.other_record(store, wanted)::text END)
+    FROM unnest(others) AS wanted)
+  INTO generation, seq, token, starting, now_ms, records
   FROM inventory.stores AS head WHERE head.id = store;
+  now_ms := greatest(now_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint);
+  IF skus <> '{}' THEN
+    SELECT concat(left(json_object_agg('s:' || sku, record)::text, -1),
+      coalesce(',' || substr(records, 2), '}'))
+    INTO records FROM inventory.stock_records(store, skus);
+  END IF;
+  records := coalesce(records, '{}');
 END
 $$;
 
@@ -410,20 +452,25 @@ $$;
 
 
 --
--- Name: stock_record(bigint, text); Type: FUNCTION; Schema: inventory; Owner: -
+-- Name: stock_records(bigint, text[]); Type: FUNCTION; Schema: inventory; Owner: -
 --
 
-CREATE FUNCTION inventory.stock_record(store bigint, wanted text) RETURNS jsonb
+CREATE FUNCTION inventory.stock_records(store bigint, wanted text[]) RETURNS TABLE(sku text, record text, components jsonb)
     LANGUAGE plpgsql STABLE
     SET enable_seqscan TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    SET jit TO 'off'
     AS $$
 BEGIN
-  RETURN (
-    SELECT jsonb_strip_nulls(to_jsonb(skus)) - 'store_id' - 'sku' || jsonb_build_object('levels', (
-      SELECT coalesce(jsonb_object_agg(location, jsonb_strip_nulls(jsonb_build_object(
-        'on_hand', on_hand, 'reserved', reserved, 'counted_ms', counted_ms))), '{}')
-      FROM inventory.levels WHERE store_id = store AND sku = wanted))
-    FROM inventory.skus WHERE store_id = store AND sku = wanted);
+  RETURN QUERY
+  SELECT asked, found.* FROM unnest(wanted) AS asked LEFT JOIN LATERAL (
+    SELECT json_strip_nulls(json_build_object('policy', policy, 'backordered', backordered,
+      'low', low, 'out', skus.out, 'kits', kits, 'cover', cover, 'levels', (
+        SELECT coalesce(json_object_agg(location, json_build_object(
+          'on_hand', on_hand, 'reserved', reserved, 'counted_ms', counted_ms)), '{}')
+        FROM inventory.levels WHERE store_id = store AND levels.sku = asked)))::text,
+      policy -> 'components'
+    FROM inventory.skus WHERE store_id = store AND skus.sku = asked LIMIT 1) AS found ON true;
 END
 $$;
 
@@ -532,7 +579,7 @@ CREATE TABLE inventory.events (
     first_id bigint NOT NULL,
     at timestamp with time zone NOT NULL,
     has_alerts boolean NOT NULL,
-    items jsonb NOT NULL
+    items text NOT NULL
 );
 ALTER TABLE ONLY inventory.events ALTER COLUMN items SET STORAGE EXTERNAL;
 
@@ -631,7 +678,8 @@ CREATE TABLE inventory.reservations (
     state text NOT NULL COLLATE pg_catalog."C",
     customer_id text COLLATE pg_catalog."C",
     movement_ids int8multirange NOT NULL,
-    record jsonb NOT NULL
+    names text[] NOT NULL COLLATE pg_catalog."C",
+    record text NOT NULL
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='200000');
 
@@ -725,7 +773,7 @@ COPY inventory.alembic_version (version_num) FROM stdin;
 --
 
 COPY inventory.alert_cursors (store_id, last_sent) FROM stdin;
-38938913506570	14
+98324564923977	14
 \.
 
 
@@ -734,7 +782,7 @@ COPY inventory.alert_cursors (store_id, last_sent) FROM stdin;
 --
 
 COPY inventory.api_keys (id, digest, store_id, role, name, created_at, revoked_at) FROM stdin;
-key_6bcca85cdd10	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd44338ad3	38938913506570	admin	INVENTORY_ADMIN_KEY	2027-01-02 16:31:33.453104+00	\N
+key_677b97791fdc	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd44338ad3	98324564923977	admin	INVENTORY_ADMIN_KEY	2027-01-02 18:11:30.650125+00	\N
 \.
 
 
@@ -743,7 +791,7 @@ key_6bcca85cdd10	\\xc254c814ec8a531b55379cde2afe8849cbe33eb805b68b56850a8dfd4433
 --
 
 COPY inventory.backorders (store_id, sku, ticket, order_id) FROM stdin;
-38938913506570	C	1	waiting
+98324564923977	C	1	waiting
 \.
 
 
@@ -760,21 +808,21 @@ COPY inventory.deliveries (webhook, id, message_id, event_id, type, body, attemp
 --
 
 COPY inventory.events (store_id, last_id, first_id, at, has_alerts, items) FROM stdin;
-38938913506570	2	1	2027-01-02 16:31:35.352+00	f	[["A", 20], ["B/é", 5]]
-38938913506570	3	3	2027-01-02 16:31:35.363+00	f	[["A", 20]]
-38938913506570	4	4	2027-01-02 16:31:35.368+00	f	[["C", 1]]
-38938913506570	5	5	2027-01-02 16:31:35.372+00	f	[["A", 19]]
-38938913506570	6	6	2027-01-02 16:31:35.377+00	f	[["C", 1]]
-38938913506570	9	7	2027-01-02 16:31:35.4+00	f	[["held", "held"], ["A", 17], ["B/é", 4]]
-38938913506570	11	10	2027-01-02 16:31:35.406+00	f	[["held", "collect"], ["A", 16]]
-38938913506570	14	12	2027-01-02 16:31:35.412+00	t	[["confirmed", "waiting"], {"sku": "C", "type": "stock.out", "stock": -2, "threshold": 10}, ["C", -2]]
-38938913506570	16	15	2027-01-02 16:31:35.433+00	f	[["confirmed", "part-shipped"], ["A", 13]]
-38938913506570	18	17	2027-01-02 16:31:35.444+00	f	[["shipped", "part-shipped"], ["A", 13]]
-38938913506570	20	19	2027-01-02 16:31:35.449+00	f	[["returned", "part-shipped"], ["A", 14]]
-38938913506570	22	21	2027-01-02 16:31:35.457+00	f	[["held", "released"], ["A", 13]]
-38938913506570	24	23	2027-01-02 16:31:35.461+00	f	[["released", "released"], ["A", 14]]
-38938913506570	26	25	2027-01-02 16:31:35.466+00	f	[["held", "expired"], ["A", 13]]
-38938913506570	28	27	2027-01-02 16:31:36.479+00	f	[["expired", "expired"], ["A", 14]]
+98324564923977	2	1	2027-01-02 18:11:32.181+00	f	stock\tA\t20\nstock\tB/é\t5
+98324564923977	3	3	2027-01-02 18:11:32.189+00	f	stock\tA\t20
+98324564923977	4	4	2027-01-02 18:11:32.193+00	f	stock\tC\t1
+98324564923977	5	5	2027-01-02 18:11:32.197+00	f	stock\tA\t19
+98324564923977	6	6	2027-01-02 18:11:32.2+00	f	stock\tC\t1
+98324564923977	9	7	2027-01-02 18:11:32.21+00	f	held\theld\nstock\tA\t17\nstock\tB/é\t4
+98324564923977	11	10	2027-01-02 18:11:32.214+00	f	held\tcollect\nstock\tA\t16
+98324564923977	14	12	2027-01-02 18:11:32.218+00	t	confirmed\twaiting\n{"threshold":10,"type":"stock.out","stock":-2,"sku":"C"}\nstock\tC\t-2
+98324564923977	16	15	2027-01-02 18:11:32.229+00	f	confirmed\tpart-shipped\nstock\tA\t13
+98324564923977	18	17	2027-01-02 18:11:32.241+00	f	shipped\tpart-shipped\nstock\tA\t13
+98324564923977	20	19	2027-01-02 18:11:32.248+00	f	returned\tpart-shipped\nstock\tA\t14
+98324564923977	22	21	2027-01-02 18:11:32.255+00	f	held\treleased\nstock\tA\t13
+98324564923977	24	23	2027-01-02 18:11:32.258+00	f	released\treleased\nstock\tA\t14
+98324564923977	26	25	2027-01-02 18:11:32.262+00	f	held\texpired\nstock\tA\t13
+98324564923977	28	27	2027-01-02 18:11:33.272+00	f	expired\texpired\nstock\tA\t14
 \.
 
 
@@ -791,10 +839,10 @@ COPY inventory.imports (store_id, id, fingerprint, locations, last_priority, las
 --
 
 COPY inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms) FROM stdin;
-38938913506570	B/é	default	5	1	\N
-38938913506570	A	shop	3	1	\N
-38938913506570	C	default	1	1	1798907495368
-38938913506570	A	default	15	3	\N
+98324564923977	B/é	default	5	1	\N
+98324564923977	A	shop	3	1	\N
+98324564923977	C	default	1	1	1798913492193
+98324564923977	A	default	15	3	\N
 \.
 
 
@@ -803,8 +851,8 @@ COPY inventory.levels (store_id, sku, location, on_hand, reserved, counted_ms) F
 --
 
 COPY inventory.locations (store_id, code, number, priority, name, sellable, explicit_only) FROM stdin;
-38938913506570	default	1	0	\N	t	f
-38938913506570	shop	2	1	Café	t	t
+98324564923977	default	1	0	\N	t	f
+98324564923977	shop	2	1	Café	t	t
 \.
 
 
@@ -813,24 +861,24 @@ COPY inventory.locations (store_id, code, number, priority, name, sellable, expl
 --
 
 COPY inventory.movements (store_id, id, at, on_hand_delta, reserved_delta, sku, location, kind, order_id, reason, actor, shipped_at) FROM stdin;
-38938913506570	1	2027-01-02 16:31:35.352+00	20	0	A	default	restock	\N	PO 1	key_6bcca85cdd10	\N
-38938913506570	2	2027-01-02 16:31:35.352+00	5	0	B/é	default	restock	\N	PO 1	key_6bcca85cdd10	\N
-38938913506570	3	2027-01-02 16:31:35.363+00	-3	0	A	default	transfer	\N	\N	key_6bcca85cdd10	\N
-38938913506570	4	2027-01-02 16:31:35.363+00	3	0	A	shop	transfer	\N	\N	key_6bcca85cdd10	\N
-38938913506570	5	2027-01-02 16:31:35.368+00	1	0	C	default	count	\N	\N	key_6bcca85cdd10	\N
-38938913506570	6	2027-01-02 16:31:35.372+00	-1	0	A	default	adjust	\N	\N	key_6bcca85cdd10	\N
-38938913506570	7	2027-01-02 16:31:35.4+00	0	2	A	default	reserve	held	\N	key_6bcca85cdd10	\N
-38938913506570	8	2027-01-02 16:31:35.4+00	0	1	B/é	default	reserve	held	\N	key_6bcca85cdd10	\N
-38938913506570	9	2027-01-02 16:31:35.406+00	0	1	A	shop	reserve	collect	\N	key_6bcca85cdd10	\N
-38938913506570	10	2027-01-02 16:31:35.412+00	0	1	C	default	reserve	waiting	\N	key_6bcca85cdd10	\N
-38938913506570	11	2027-01-02 16:31:35.412+00	0	2	C	\N	reserve	waiting	\N	key_6bcca85cdd10	\N
-38938913506570	12	2027-01-02 16:31:35.433+00	0	3	A	default	reserve	part-shipped	\N	key_6bcca85cdd10	\N
-38938913506570	13	2027-01-02 16:31:35.444+00	-2	-2	A	default	fulfil	part-shipped	\N	key_6bcca85cdd10	\N
-38938913506570	14	2027-01-02 16:31:35.449+00	1	0	A	default	return	part-shipped	\N	key_6bcca85cdd10	\N
-38938913506570	15	2027-01-02 16:31:35.457+00	0	1	A	default	reserve	released	\N	key_6bcca85cdd10	\N
-38938913506570	16	2027-01-02 16:31:35.461+00	0	-1	A	default	release	released	\N	key_6bcca85cdd10	\N
-38938913506570	17	2027-01-02 16:31:35.466+00	0	1	A	default	reserve	expired	\N	key_6bcca85cdd10	\N
-38938913506570	18	2027-01-02 16:31:36.479+00	0	-1	A	default	expire	expired	\N	sweeper	\N
+98324564923977	1	2027-01-02 18:11:32.181+00	20	0	A	default	restock	\N	PO 1	key_677b97791fdc	\N
+98324564923977	2	2027-01-02 18:11:32.181+00	5	0	B/é	default	restock	\N	PO 1	key_677b97791fdc	\N
+98324564923977	3	2027-01-02 18:11:32.189+00	-3	0	A	default	transfer	\N	\N	key_677b97791fdc	\N
+98324564923977	4	2027-01-02 18:11:32.189+00	3	0	A	shop	transfer	\N	\N	key_677b97791fdc	\N
+98324564923977	5	2027-01-02 18:11:32.193+00	1	0	C	default	count	\N	\N	key_677b97791fdc	\N
+98324564923977	6	2027-01-02 18:11:32.197+00	-1	0	A	default	adjust	\N	\N	key_677b97791fdc	\N
+98324564923977	7	2027-01-02 18:11:32.21+00	0	2	A	default	reserve	held	\N	key_677b97791fdc	\N
+98324564923977	8	2027-01-02 18:11:32.21+00	0	1	B/é	default	reserve	held	\N	key_677b97791fdc	\N
+98324564923977	9	2027-01-02 18:11:32.214+00	0	1	A	shop	reserve	collect	\N	key_677b97791fdc	\N
+98324564923977	10	2027-01-02 18:11:32.218+00	0	1	C	default	reserve	waiting	\N	key_677b97791fdc	\N
+98324564923977	11	2027-01-02 18:11:32.218+00	0	2	C	\N	reserve	waiting	\N	key_677b97791fdc	\N
+98324564923977	12	2027-01-02 18:11:32.229+00	0	3	A	default	reserve	part-shipped	\N	key_677b97791fdc	\N
+98324564923977	13	2027-01-02 18:11:32.241+00	-2	-2	A	default	fulfil	part-shipped	\N	key_677b97791fdc	\N
+98324564923977	14	2027-01-02 18:11:32.248+00	1	0	A	default	return	part-shipped	\N	key_677b97791fdc	\N
+98324564923977	15	2027-01-02 18:11:32.255+00	0	1	A	default	reserve	released	\N	key_677b97791fdc	\N
+98324564923977	16	2027-01-02 18:11:32.258+00	0	-1	A	default	release	released	\N	key_677b97791fdc	\N
+98324564923977	17	2027-01-02 18:11:32.262+00	0	1	A	default	reserve	expired	\N	key_677b97791fdc	\N
+98324564923977	18	2027-01-02 18:11:33.272+00	0	-1	A	default	expire	expired	\N	sweeper	\N
 \.
 
 
@@ -839,12 +887,12 @@ COPY inventory.movements (store_id, id, at, on_hand_delta, reserved_delta, sku, 
 --
 
 COPY inventory.operations (store_id, key, fingerprint, result) FROM stdin;
-38938913506570	restock\tr	63bf60b53111a75babdb54ea	\N
-38938913506570	transfer\tt	5a274fa7a260af9dda6486d1	\N
-38938913506570	count\tc	74a44b685e965307dc147623	{"changed": 1}
-38938913506570	adjust\ta	82e9850a1a7dd4ecbc027f8b	\N
-38938913506570	fulfil\tpart-shipped\tf	c6747e67c577b5045836892c	\N
-38938913506570	take_back\tpart-shipped\tr	481d07fa6facfa40e704a53b	\N
+98324564923977	restock\tr	63bf60b53111a75babdb54ea	\N
+98324564923977	transfer\tt	5a274fa7a260af9dda6486d1	\N
+98324564923977	count\tc	74a44b685e965307dc147623	{"changed": 1}
+98324564923977	adjust\ta	82e9850a1a7dd4ecbc027f8b	\N
+98324564923977	fulfil\tpart-shipped\tf	c6747e67c577b5045836892c	\N
+98324564923977	take_back\tpart-shipped\tr	481d07fa6facfa40e704a53b	\N
 \.
 
 
@@ -852,13 +900,13 @@ COPY inventory.operations (store_id, key, fingerprint, result) FROM stdin;
 -- Data for Name: reservations; Type: TABLE DATA; Schema: inventory; Owner: -
 --
 
-COPY inventory.reservations (store_id, order_id, number, expires_at, state, customer_id, movement_ids, record) FROM stdin;
-38938913506570	held	1	2027-02-01 16:31:35.4+00	held	\N	{[7,9)}	{"lines": [{"sku": "KIT", "quantity": 1, "components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "allocations": [{"location": "default", "quantity": 1}]}, {"sku": "POST", "quantity": 1, "untracked": true}], "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "held", "created_ms": 1798907495400, "expires_ms": 1801499495400, "fingerprint": "73debfccb8fbef53876c0866"}
-38938913506570	collect	2	2027-02-01 16:31:35.406+00	held	\N	{[9,10)}	{"lines": [{"sku": "A", "quantity": 1, "allocations": [{"location": "shop", "quantity": 1}]}], "split": false, "state": "held", "ttl_ms": 2592000000, "version": 1, "order_id": "collect", "locations": ["shop"], "created_ms": 1798907495406, "expires_ms": 1801499495406, "fingerprint": "f9fb28f26d8f5286095e51ab"}
-38938913506570	waiting	3	\N	confirmed	c	{[10,12)}	{"lines": [{"sku": "C", "waiting": [{"ticket": 1, "quantity": 2}], "quantity": 3, "allocations": [{"location": "default", "quantity": 1}], "backordered": 2}], "state": "confirmed", "ttl_ms": 2592000000, "version": 1, "order_id": "waiting", "created_ms": 1798907495412, "customer_id": "c", "fingerprint": "9e664d95b212fc4a695009f1"}
-38938913506570	part-shipped	4	\N	confirmed	\N	{[12,15)}	{"lock": {"token": "e3b98a4da31a127d4bde6e43033f66ba274cab0eb7eb1c70ec41402bf6273dd8", "expires_ms": 1801499495454}, "fence": 1, "lines": [{"sku": "A", "quantity": 3, "returned": 1, "fulfilled": 2, "allocations": [{"location": "default", "quantity": 1}]}], "state": "confirmed", "ttl_ms": 2592000000, "version": 3, "order_id": "part-shipped", "created_ms": 1798907495433, "fingerprint": "222e9e83e65069a40ad037c5"}
-38938913506570	released	5	\N	released	\N	{[15,17)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "released", "ttl_ms": 2592000000, "version": 2, "order_id": "released", "created_ms": 1798907495457, "fingerprint": "f40d10e5fc500013c096c7c2"}
-38938913506570	expired	6	2027-01-02 16:31:36.466+00	expired	\N	{[17,19)}	{"lines": [{"sku": "A", "quantity": 1}], "state": "expired", "ttl_ms": 1000, "version": 2, "order_id": "expired", "created_ms": 1798907495466, "expires_ms": 1798907496466, "fingerprint": "8f53d84f4099c96908840005"}
+COPY inventory.reservations (store_id, order_id, number, expires_at, state, customer_id, movement_ids, names, record) FROM stdin;
+98324564923977	held	1	2027-02-01 18:11:32.21+00	held	\N	{[7,9)}	{KIT,A,B/é," default",POST}	{"lines":[{"quantity":1,"components":[{"quantity":2,"sku":"A"},{"quantity":1,"sku":"B\\/é"}],"sku":"KIT","allocations":[{"location":"default","quantity":1}]},{"quantity":1,"sku":"POST","untracked":true}],"fingerprint":"73debfccb8fbef53876c0866","expires_ms":1801505492210,"order_id":"held","version":1,"created_ms":1798913492210,"ttl_ms":2592000000,"state":"held"}
+98324564923977	collect	2	2027-02-01 18:11:32.214+00	held	\N	{[9,10)}	{A," shop"}	{"lines":[{"quantity":1,"sku":"A","allocations":[{"location":"shop","quantity":1}]}],"locations":["shop"],"split":false,"fingerprint":"f9fb28f26d8f5286095e51ab","expires_ms":1801505492214,"order_id":"collect","version":1,"created_ms":1798913492214,"ttl_ms":2592000000,"state":"held"}
+98324564923977	waiting	3	\N	confirmed	c	{[10,12)}	{C," default"}	{"lines":[{"quantity":3,"waiting":[{"ticket":1,"quantity":2}],"backordered":2,"sku":"C","allocations":[{"location":"default","quantity":1}]}],"fingerprint":"9e664d95b212fc4a695009f1","order_id":"waiting","version":1,"customer_id":"c","ttl_ms":2592000000,"created_ms":1798913492218,"state":"confirmed"}
+98324564923977	part-shipped	4	\N	confirmed	\N	{[12,15)}	{A," default"}	{"lines":[{"quantity":3,"returned":1,"fulfilled":2,"sku":"A","allocations":[{"location":"default","quantity":1}]}],"fingerprint":"222e9e83e65069a40ad037c5","ttl_ms":2592000000,"version":3,"lock":{"token":"e3b98a4da31a127d4bde6e43033f66ba274cab0eb7eb1c70ec41402bf6273dd8","expires_ms":1801505492252},"created_ms":1798913492229,"order_id":"part-shipped","state":"confirmed","fence":1}
+98324564923977	released	5	\N	released	\N	{[15,17)}	{A}	{"order_id":"released","lines":[{"quantity":1,"sku":"A"}],"version":2,"state":"released","fingerprint":"f40d10e5fc500013c096c7c2","ttl_ms":2592000000,"created_ms":1798913492255}
+98324564923977	expired	6	2027-01-02 18:11:33.262+00	expired	\N	{[17,19)}	{A}	{"order_id":"expired","lines":[{"quantity":1,"sku":"A"}],"version":2,"state":"expired","fingerprint":"8f53d84f4099c96908840005","expires_ms":1798913493262,"ttl_ms":1000,"created_ms":1798913492262}
 \.
 
 
@@ -875,11 +923,11 @@ COPY inventory.sessions (digest, key_id, expires_at) FROM stdin;
 --
 
 COPY inventory.skus (store_id, sku, policy, backordered, low, "out", kits, cover) FROM stdin;
-38938913506570	KIT	{"components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "low_stock_threshold": 10}	\N	\N	\N	\N	\N
-38938913506570	A	{"low_stock_threshold": 10}	\N	\N	\N	1	\N
-38938913506570	B/é	{"low_stock_threshold": 10}	\N	t	\N	1	\N
-38938913506570	POST	{"tracked": false, "low_stock_threshold": 10}	\N	\N	\N	\N	\N
-38938913506570	C	{"backorder_limit": 5, "max_per_customer": 4, "low_stock_threshold": 10}	2	t	t	\N	\N
+98324564923977	KIT	{"components": [{"sku": "A", "quantity": 2}, {"sku": "B/é", "quantity": 1}], "low_stock_threshold": 10}	\N	\N	\N	\N	\N
+98324564923977	A	{"low_stock_threshold": 10}	\N	\N	\N	1	\N
+98324564923977	B/é	{"low_stock_threshold": 10}	\N	t	\N	1	\N
+98324564923977	POST	{"tracked": false, "low_stock_threshold": 10}	\N	\N	\N	\N	\N
+98324564923977	C	{"backorder_limit": 5, "max_per_customer": 4, "low_stock_threshold": 10}	2	t	t	\N	\N
 \.
 
 
@@ -888,7 +936,7 @@ COPY inventory.skus (store_id, sku, policy, backordered, low, "out", kits, cover
 --
 
 COPY inventory.stores (id, name, generation, start_seq, seq, token, at_ms, settings, last_order, last_movement, last_event, last_alert, changed_at) FROM stdin;
-38938913506570	default	45a14e70-1cb0-4493-89ec-121381360309	0	20	87ab167d04912770572df130	1798907496479	{"rate_limit": 7, "last_ticket": 1, "rate_window_seconds": 60}	6	18	28	14	2027-01-02 16:31:36.481985+00
+98324564923977	default	71b1e013-d81a-4cf1-afff-d00fab7e2a36	0	20	d86f28ccf020b43645d2d0b5	1798913493272	{"rate_limit": 7, "last_ticket": 1, "rate_window_seconds": 60}	6	18	28	14	2027-01-02 18:11:33.273669+00
 \.
 
 
@@ -897,26 +945,26 @@ COPY inventory.stores (id, name, generation, start_seq, seq, token, at_ms, setti
 --
 
 COPY inventory.tokens (store_id, seq, token, committed_at) FROM stdin;
-38938913506570	1	43124d4346f2e5678fbaae6f	2027-01-02 16:31:35.340179+00
-38938913506570	2	9165eda526592ed3e6c31bb4	2027-01-02 16:31:35.349836+00
-38938913506570	3	4035fe7896afa83ec76e9f2d	2027-01-02 16:31:35.355346+00
-38938913506570	4	8e20bf62a04346d9ce22aa38	2027-01-02 16:31:35.364603+00
-38938913506570	5	c9e3cc5b9c03dd6e1cb86097	2027-01-02 16:31:35.369468+00
-38938913506570	6	299480c18ed768cd3ff64b60	2027-01-02 16:31:35.374073+00
-38938913506570	7	513a171ca8a9a6a191b706df	2027-01-02 16:31:35.379008+00
-38938913506570	8	85b684d65c3c5501942aca16	2027-01-02 16:31:35.383577+00
-38938913506570	9	e7a052e4888f493055639eba	2027-01-02 16:31:35.397302+00
-38938913506570	10	c1dcccd4a5ca0cdae72c78a5	2027-01-02 16:31:35.402297+00
-38938913506570	11	9a39402abe941056511181c2	2027-01-02 16:31:35.407809+00
-38938913506570	12	02ad821744dd7559419e65cd	2027-01-02 16:31:35.414373+00
-38938913506570	13	812a5da44d1cb2e5bf0d14e5	2027-01-02 16:31:35.438391+00
-38938913506570	14	232b0b2703e40697f532dd61	2027-01-02 16:31:35.445632+00
-38938913506570	15	9ccf3052f73bbeecb9e7cae5	2027-01-02 16:31:35.451223+00
-38938913506570	16	9d1df82e72f4e05139eef1d5	2027-01-02 16:31:35.45541+00
-38938913506570	17	56d7ec57be55073e11b2b566	2027-01-02 16:31:35.459052+00
-38938913506570	18	e7ee3cd5f09c85d6b7a6d43c	2027-01-02 16:31:35.463206+00
-38938913506570	19	0e9c48d93b28d3153a7afda5	2027-01-02 16:31:35.468086+00
-38938913506570	20	87ab167d04912770572df130	2027-01-02 16:31:36.481985+00
+98324564923977	1	57a10e301d39a50f4634106a	2027-01-02 18:11:32.17139+00
+98324564923977	2	3ba62be983bab91f16b9fe90	2027-01-02 18:11:32.179401+00
+98324564923977	3	d54bb17c8817dd018d4c7505	2027-01-02 18:11:32.184334+00
+98324564923977	4	c5cc716ceb83f399969ad1e4	2027-01-02 18:11:32.191105+00
+98324564923977	5	14cc2225efdb22230d196317	2027-01-02 18:11:32.194687+00
+98324564923977	6	ce6ae429f3ed7efd70d760a9	2027-01-02 18:11:32.198009+00
+98324564923977	7	5837798d3b8cec377ffa8cc8	2027-01-02 18:11:32.201774+00
+98324564923977	8	27878bba6d2bd504867e1a86	2027-01-02 18:11:32.205263+00
+98324564923977	9	ccaa6cfbea09f0adfc13d823	2027-01-02 18:11:32.208594+00
+98324564923977	10	c6c3a1457629a2e07c05a358	2027-01-02 18:11:32.211651+00
+98324564923977	11	af4dbc6faf015cf37d9da417	2027-01-02 18:11:32.21538+00
+98324564923977	12	d6b901f44b5c247922ba95a4	2027-01-02 18:11:32.220294+00
+98324564923977	13	d5895a8b83333c6da359daa2	2027-01-02 18:11:32.230394+00
+98324564923977	14	e62437f0afd6d61ece152e99	2027-01-02 18:11:32.243586+00
+98324564923977	15	1bd7da9816d31c678a065a76	2027-01-02 18:11:32.249259+00
+98324564923977	16	8116e89f4c81bdce62b81b5b	2027-01-02 18:11:32.253106+00
+98324564923977	17	0c72d0eee63a639a842fb328	2027-01-02 18:11:32.256318+00
+98324564923977	18	6e9fff363f094ff8087553f5	2027-01-02 18:11:32.259925+00
+98324564923977	19	ca4e3c88e92ac11a546af3c0	2027-01-02 18:11:32.263959+00
+98324564923977	20	d86f28ccf020b43645d2d0b5	2027-01-02 18:11:33.273669+00
 \.
 
 
@@ -1176,7 +1224,7 @@ CREATE INDEX reservations_by_state ON inventory.reservations USING btree (store_
 -- Name: reservations_closed; Type: INDEX; Schema: inventory; Owner: -
 --
 
-CREATE INDEX reservations_closed ON inventory.reservations USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit='512') WHERE (state = ANY (ARRAY['expired'::text, 'fulfilled'::text, 'released'::text]));
+CREATE INDEX reservations_closed ON inventory.reservations USING gin (names) WITH (gin_pending_list_limit='512') WHERE (state = ANY (ARRAY['expired'::text, 'fulfilled'::text, 'released'::text]));
 
 
 --
@@ -1190,7 +1238,7 @@ CREATE INDEX reservations_due ON inventory.reservations USING btree (expires_at,
 -- Name: reservations_open; Type: INDEX; Schema: inventory; Owner: -
 --
 
-CREATE INDEX reservations_open ON inventory.reservations USING gin (inventory.order_names(record) jsonb_path_ops) WITH (gin_pending_list_limit='512') WHERE (state = ANY (ARRAY['held'::text, 'confirmed'::text]));
+CREATE INDEX reservations_open ON inventory.reservations USING gin (names) WITH (gin_pending_list_limit='512') WHERE (state = ANY (ARRAY['held'::text, 'confirmed'::text]));
 
 
 --
@@ -1242,5 +1290,5 @@ ALTER TABLE ONLY inventory.sessions
 -- PostgreSQL database dump complete
 --
 
-\unrestrict MN8IARyR9e6pQgybq4RTd7c8WCEXXD4KRc925KBCY3Q78JlHafXJUcGQ76rahHL
+\unrestrict M41DX9vyBKanKWxELZOsrbL8GxHLnZVV9mki8prtf597jFUoabUWYWWbZdfLK3D
 
