@@ -54,7 +54,9 @@ class Stale(Refusal):
 class Form:
     """What a template draws a form from: afresh, or as it was sent and refused."""
 
-    def __init__(self, sent: Mapping[str, str] | None = None, refusal: Refusal | None = None):
+    def __init__(
+        self, sent: Mapping[str, str] | None = None, refusal: Refusal | None = None
+    ) -> None:
         self.refused = refusal is not None
         self.sent = dict(sent or {}) if not isinstance(refusal, Stale) else {}
         self.wrong = _field(refusal) if refusal else None

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from inventory.api.route import Reply, Stream, created_or_replayed, route
 from inventory.api.uploads import Upload
+from inventory.contract import limits
 from inventory.contract.imports import (
     CSV,
-    FILE_BYTES,
     XLSX,
     ImportOptions,
     ImportProgress,
@@ -27,8 +27,8 @@ async def import_stock(
     caller: Caller, query: ImportOptions, upload: Annotated[Upload, CSV, XLSX]
 ) -> Reply[ImportReport]:
     """Set what is on hand from a CSV or .xlsx file. Sent again, it resumes."""
-    async with upload.saved(FILE_BYTES) as file:
-        report, finished_now = await imports.run_on(caller.store, caller.actor, file, query)
+    async with upload.saved(limits.FILE_BYTES) as file:
+        report, finished_now = await imports.run(caller.store, caller.actor, file, query)
     return created_or_replayed(finished_now, report)
 
 

@@ -22,8 +22,8 @@ async def set_policy(caller: Caller, sku: str, body: requests.SetPolicy) -> Stoc
 async def list_locations(caller: Caller, query: requests.Paging) -> Page[Location]:
     """The store's locations, best first."""
     locations = (await stock.store_record(caller.store.ledger, caller.store.id)).locations
-    end = query.after + query.limit
-    return Page(locations[query.after : end], str(end) if end < len(locations) else None)
+    end = query.place + query.limit
+    return Page(locations[query.place : end], str(end) if end < len(locations) else None)
 
 
 @route("PUT /v1/locations/{code}", ADMIN)

@@ -12,6 +12,7 @@ import click
 
 from inventory.cli import remote, terminal
 from inventory.cli.connected import checked_name
+from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_LOCATION
 
 if TYPE_CHECKING:
@@ -48,11 +49,10 @@ def _moment(_: click.Context, __: click.Parameter, text: str | None) -> datetime
 def import_(file: IO[bytes], id: str, as_json: bool, **options: Any) -> None:
     """Set what is on hand from a CSV or .xlsx FILE. `-` is standard input."""
     from inventory.client.errors import InvalidFile
-    from inventory.contract.imports import FILE_BYTES
 
-    content = file.read(FILE_BYTES + 1)
-    if len(content) > FILE_BYTES:
-        raise click.ClickException(f"The file is over {FILE_BYTES >> 20} MiB. Split it.")
+    content = file.read(limits.FILE_BYTES + 1)
+    if len(content) > limits.FILE_BYTES:
+        raise click.ClickException(f"The file is over {limits.FILE_BYTES >> 20} MiB. Split it.")
     with remote.calling(as_json, None if options["dry_run"] else id) as client:
         try:
             with _showing_progress(client, id):

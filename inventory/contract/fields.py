@@ -12,7 +12,9 @@ _CONTROL = r"\x00-\x1f\x7f-\x9f"
 # The last lookahead is for Python, where `$` also matches before a final newline.
 ID_PATTERN = rf"^(?!\s)[^{_CONTROL}]*[^\s{_CONTROL}]$(?!\n)"
 TEXT_PATTERN = r"^[^\x00]*$"
+CURSOR_PATTERN = r"^[0-9]{1,16}$(?!\n)"
 PATTERN_RULES = {
+    CURSOR_PATTERN: "the `next` of an earlier page",
     ID_PATTERN: "text with no control characters or outer spaces",
     TEXT_PATTERN: "text with no NUL character",
 }

@@ -9,13 +9,6 @@ from inventory.contract.requests import Request
 CSV = "text/csv"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
-FILE_BYTES = 200 * 1024 * 1024
-"""An upload waits on disk while it is checked."""
-FILE_ROWS = 1_000_000
-"""About what a spreadsheet holds. Finding repeats takes memory for each."""
-LISTED = 10_000
-"""Entries in each of a report's lists, which is held in memory and kept in the ledger."""
-
 
 class ImportOptions(Request):
     """`location` is for rows that name none. A dry run neither checks its id nor uses it up."""

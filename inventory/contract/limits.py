@@ -1,4 +1,4 @@
-"""Every bound, with its reason. Scripts see the whole numbers here as `lib.limits`."""
+"""Every bound, with its reason. Scripts see those that they name as `lib.limits`."""
 
 # What callers may send.
 
@@ -75,6 +75,42 @@ SWEEP_HOLDS = 2_000
 """Due holds that are looked up at once."""
 SWEEP_BYTES = 64_000
 """Stored size of the orders expired in one batch: a few hundred, since checkout waits behind it."""
+
+# Files.
+
+FILE_BYTES = 200 * 1024 * 1024
+"""An upload waits on disk while it is checked."""
+FILE_ROWS = 1_000_000
+"""About what a spreadsheet holds. Finding repeats takes memory for each."""
+FILE_LEVELS = 2 * FILE_ROWS
+"""A row with a column for each location sets several levels, and each takes memory."""
+CSV_ROWS = 3 * FILE_ROWS
+"""Empty ones included. Some programs write one after every row."""
+HEADER_ROWS = 50
+"""How far down the header may be, below titles and notes."""
+COLUMNS = 16_384
+"""As in a workbook."""
+CELL_CHARACTERS = 4 * 1024 * 1024
+"""Product exports hold whole descriptions, some with pictures inside."""
+UNPACKED_BYTES = 600 * 1024 * 1024
+"""A workbook's parts together: enough for FILE_ROWS rows of a dozen columns."""
+READER_BYTES = 2 * 1024**3
+READER_SECONDS = 300
+"""The memory and CPU for checking a file: several times what the largest honest workbook needs."""
+READERS = 2
+"""For each worker. Other imports wait their turn."""
+REPORT_ENTRIES = 10_000
+"""In each of a report's lists, which is held in memory and kept in the ledger."""
+CHUNK_LEVELS = 300
+CHUNKS_UNDER_WAY = 2
+"""One is decided while the other commits. Both may share a script call, and must keep it short."""
+CHUNK_RECORD_LEVELS = 3_000
+"""A script reads and writes all of a SKU's levels, so more locations make for smaller chunks."""
+PROGRESS_SECONDS = 0.25
+"""Each note of an import's progress is a commit."""
+EXPORT_SKUS = 500
+EXPORT_LEVELS = 5_000
+"""A page is written out without a pause, while checkout waits. More locations mean fewer SKUs."""
 
 # Events.
 

@@ -6,6 +6,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from inventory.contract import limits
 from inventory.contract.fields import (
+    CURSOR_PATTERN,
     DEFAULT_LOCATION,
     Id,
     LiveState,
@@ -183,7 +184,11 @@ PageSize = Annotated[int, Meta(ge=1, le=limits.PAGE)]
 
 class Paging(Request):
     limit: PageSize = 100
-    after: Annotated[int, Meta(ge=0, le=2**53)] = 0
+    after: Annotated[str, Meta(pattern=CURSOR_PATTERN)] | None = None
+
+    @property
+    def place(self) -> int:
+        return int(self.after or 0)
 
 
 class FindMovements(Paging):
@@ -204,7 +209,7 @@ class FindStock(Request):
     """`q` is any part of the SKU, in any letter case."""
 
     limit: PageSize = 100
-    after: Annotated[str, Meta(max_length=8 * limits.ID_LENGTH)] = ""
+    after: Annotated[str, Meta(max_length=8 * limits.ID_LENGTH)] | None = None
     q: Text | None = None
     low: bool | None = None
     out: bool | None = None

@@ -37,7 +37,9 @@ class Service:
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
-            channel = Channel(store_id, self.engine, self.ledger, self._loaded, self._turns, self._on_events)
+            channel = Channel(
+                store_id, self.engine, self.ledger, self._loaded, self._turns, self._on_events
+            )
             self.stores[store_id] = Store(channel)
         return self.stores[store_id]
 

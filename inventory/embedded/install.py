@@ -21,7 +21,7 @@ def install(prefix: Path, specs: Sequence[str]) -> Path:
         print(f"Installing {' and '.join(specs)} into {prefix}", file=sys.stderr)
         # py-rattler can crash after a good install, so it runs apart and only its marker counts.
         child = subprocess.run(
-            [sys.executable, "-m", __name__, prefix, *specs], capture_output=True, text=True
+            [sys.executable, "-P", "-m", __name__, prefix, *specs], capture_output=True, text=True
         )
         if not (prefix / _DONE).exists():
             cause = " ".join(child.stderr.split()) or f"exit status {child.returncode}"

@@ -66,7 +66,7 @@ def _start_keeper(layout: Layout, bin_dir: Path, lock: int) -> subprocess.Popen[
     with layout.keeper_log.open("w") as log:
         # In its own session, so that Ctrl-C lets the service drain before the servers stop.
         return subprocess.Popen(
-            [sys.executable, "-m", "inventory.embedded.keeper", layout.data_dir, bin_dir],
+            [sys.executable, "-P", "-m", "inventory.embedded.keeper", layout.data_dir, bin_dir],
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

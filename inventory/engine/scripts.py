@@ -33,6 +33,7 @@ def bundle(text: str) -> Script:
     shebang, body = text.split("\n", 1)
     modules: dict[str, str] = {}
     _gather(body, modules)
+    modules["limits"] = _limits("".join([body, *modules.values()]))
     loaders = (f'loaders["lib.{name}"] = function()\n{each}\nend' for name, each in modules.items())
     source = "\n".join([shebang, _LOADER, *loaders, body])
     return Script(source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest())
@@ -40,13 +41,11 @@ def bundle(text: str) -> Script:
 
 def _gather(text: str, modules: dict[str, str]) -> None:
     for name in _REQUIRE.findall(text):
-        if name not in modules:
-            modules[name] = _module(name)
+        if name not in modules and name != "limits":
+            modules[name] = (LUA / "lib" / f"{name}.lua").read_text()
             _gather(modules[name], modules)
 
 
-def _module(name: str) -> str:
-    if name == "limits":
-        bounds = (f"{key} = {value}" for key, value in vars(limits).items() if type(value) is int)
-        return f"return {{ {', '.join(bounds)} }}"
-    return (LUA / "lib" / f"{name}.lua").read_text()
+def _limits(text: str) -> str:
+    names = sorted(set(re.findall(r"\blimits\.([A-Z_]+)", text)))
+    return "return {" + ", ".join(f"{name} = {getattr(limits, name)}" for name in names) + "}"

@@ -2,16 +2,14 @@
 
 from collections.abc import AsyncIterator
 
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select, table
 from sqlalchemy.exc import DBAPIError
 
-from inventory.assets import MIGRATIONS
 from inventory.contract.findings import Finding, judged
 from inventory.contract.refusals import Unavailable
 from inventory.ledger import webhooks
 from inventory.ledger.connection import Ledger
+from inventory.ledger.migrate import revisions
 from inventory.ledger.tables import SCHEMA
 
 _OLDEST_VERSION = 14
@@ -73,9 +71,7 @@ async def _standbys(ledger: Ledger) -> Finding:
 
 
 def _schema(connection: Connection) -> Finding:
-    known = [each.revision for each in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
-    context = MigrationContext.configure(connection, opts={"version_table_schema": SCHEMA})
-    current = context.get_current_revision()
+    current, known = revisions(connection)
     fact = f"the schema is at revision {current or 'none'}, and this release needs {known[0]}"
     newer = current and current not in known
     advice = "Upgrade inventory." if newer else "Run `inventory migrate`."

@@ -119,8 +119,8 @@ async def redeliver(ledger: Ledger, webhook: int, delivery_id: int) -> Delivery 
 async def page(ledger: Ledger, webhook: int, asked: ListDeliveries) -> Page[Delivery]:
     """Newest first."""
     query = select(*_SHOWN).where(deliveries.c.webhook == webhook)
-    if asked.after:
-        query = query.where(deliveries.c.id < asked.after)
+    if asked.place:
+        query = query.where(deliveries.c.id < asked.place)
     if asked.state:
         query = query.where(PENDING if asked.state == "pending" else _STATE.in_([asked.state]))
     rows = await ledger.query(query.order_by(deliveries.c.id.desc()).limit(asked.limit + 1))

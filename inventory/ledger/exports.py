@@ -5,13 +5,10 @@ from collections.abc import AsyncGenerator
 import msgspec
 from sqlalchemy import BigInteger, Text, cast, func, select
 
+from inventory.contract import limits
 from inventory.ledger import stock
 from inventory.ledger.connection import Ledger
 from inventory.ledger.tables import functions, levels, skus
-
-PAGE_SKUS = 500
-PAGE_LEVELS = 5_000
-"""A page is written out without a pause, while checkout waits. More locations mean fewer SKUs."""
 
 Level = tuple[str, str, int, int]
 """SKU, location, on hand and reserved."""
@@ -22,7 +19,7 @@ _levels = msgspec.json.Decoder(list[Level])
 async def pages(ledger: Ledger, store_id: int) -> AsyncGenerator[list[Level], None]:
     """In order of SKU. There is always a first page, and a last that is empty."""
     locations = len((await stock.store_record(ledger, store_id)).locations)
-    size, after = min(PAGE_SKUS, PAGE_LEVELS // locations), ""
+    size, after = min(limits.EXPORT_SKUS, limits.EXPORT_LEVELS // locations), ""
     while after is not None:
         page = functions.export_page(cast(store_id, BigInteger), after, size).table_valued(
             "last_sku", "levels"

@@ -8,11 +8,7 @@ import msgspec
 from sqlalchemy import (
     ARRAY,
     BigInteger,
-    Column,
     ColumnElement,
-    Integer,
-    LargeBinary,
-    Table,
     Text,
     cast,
     func,
@@ -27,27 +23,11 @@ from inventory.contract.records import CountResult
 from inventory.ledger import stock
 from inventory.ledger.connection import Ledger
 from inventory.ledger.tables import (
-    Id,
     functions,
-    metadata,
+    imports,
     milliseconds,
     operations,
-    required,
     stores,
-)
-
-imports = Table(
-    "imports",
-    metadata,
-    Column("store_id", BigInteger, primary_key=True),
-    Column("id", Id, primary_key=True),
-    required("fingerprint", Text),
-    required("locations", ARRAY(Text)),
-    required("last_priority", Integer),
-    required("last_movement", BigInteger),
-    required("total_rows", Integer),
-    required("done_rows", Integer),
-    Column("report", LargeBinary),
 )
 
 

@@ -31,6 +31,13 @@ async def migrate(ledger: Ledger, *, upgrade: bool = True) -> None:
         raise SetupError(f"Cannot migrate the database: {cause}") from error
 
 
+def revisions(connection: Connection) -> tuple[str | None, list[str]]:
+    """The database's revision, and those that this release knows, newest first."""
+    context = MigrationContext.configure(connection, opts={"version_table_schema": SCHEMA})
+    known = [each.revision for each in ScriptDirectory(str(MIGRATIONS)).walk_revisions()]
+    return context.get_current_revision(), known
+
+
 def _migrate(connection: Connection, upgrade: bool) -> None:
     encoding = connection.scalar(select(func.current_setting("server_encoding")))
     if encoding != "UTF8":
@@ -38,15 +45,13 @@ def _migrate(connection: Connection, upgrade: bool) -> None:
     # IF NOT EXISTS would need the right to create schemas even where this one exists.
     if not connection.dialect.has_schema(connection, SCHEMA):
         connection.execute(CreateSchema(SCHEMA))
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    newest_first = [each.revision for each in ScriptDirectory.from_config(config).walk_revisions()]
-    context = MigrationContext.configure(connection, opts={"version_table_schema": SCHEMA})
-    current = context.get_current_revision()
+    current, newest_first = revisions(connection)
     if current == newest_first[0]:
         return
     if current and current not in newest_first:
         raise SetupError(f"The database is at revision {current}, which is from a newer release.")
     if current and not upgrade:
         raise SetupError("The database is from an older release. Run `inventory migrate`.")
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")

@@ -17,8 +17,8 @@ def page_of(
     query: AnySelect, place: ColumnElement[int], wanted: FindMovements | FindReservations
 ) -> AnySelect:
     """Asks for one row more than the page, to learn whether another page follows."""
-    if wanted.after:
-        query = query.where(place < wanted.after if wanted.newest_first else place > wanted.after)
+    if wanted.place:
+        query = query.where(place < wanted.place if wanted.newest_first else place > wanted.place)
     # Spelled out: a cached plan takes an unknown limit for a tenth of the rows, and walks them all.
     rows = literal(wanted.limit + 1, literal_execute=True)
     return query.order_by(place.desc() if wanted.newest_first else place).limit(rows)

@@ -39,7 +39,7 @@ async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[
     if wanted.newest_first and (wanted.sku or wanted.location):
         # The index of names gives all of a best seller's orders, where the newest few will do.
         newest = select(stores.c.last_order).where(stores.c.id == store_id).scalar_subquery()
-        nearby = reservations.c.number > (wanted.after or newest) - _NEARBY_ORDERS
+        nearby = reservations.c.number > (wanted.place or newest) - _NEARBY_ORDERS
         if (page := await _find(ledger, store_id, wanted, nearby)).next:
             return page
     return await _find(ledger, store_id, wanted)

@@ -3,20 +3,12 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import Column, ForeignKey, LargeBinary, Table, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
 
 from inventory.ledger.connection import Ledger
 from inventory.ledger.keys import digest
-from inventory.ledger.tables import Time, api_keys, functions, metadata, required, stores
-
-sessions = Table(
-    "sessions",
-    metadata,
-    Column("digest", LargeBinary, primary_key=True),
-    Column("key_id", ForeignKey(api_keys.c.id, ondelete="CASCADE"), nullable=False),
-    required("expires_at", Time),
-)
+from inventory.ledger.tables import Time, api_keys, functions, sessions, stores
 
 _NOW = functions.clock(type_=Time)
 

@@ -60,7 +60,9 @@ async def is_known(ledger: Ledger, store_id: int, sku: str) -> bool:
 async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[Stock]:
     query = (
         select(skus.c.sku)
-        .where(skus.c.store_id == store_id, skus.c.sku > _sku_of(wanted.after), *_filters(wanted))
+        .where(
+            skus.c.store_id == store_id, skus.c.sku > _sku_of(wanted.after or ""), *_filters(wanted)
+        )
         .order_by(skus.c.sku)
         .limit(wanted.limit + 1)
     )

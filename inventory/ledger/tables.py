@@ -193,3 +193,26 @@ events = Table(
 )
 
 alert_cursors = Table("alert_cursors", metadata, store_id(), required("last_sent", BigInteger))
+
+imports = Table(
+    "imports",
+    metadata,
+    store_id(),
+    Column("id", Id, primary_key=True),
+    required("fingerprint", Text),
+    required("locations", ARRAY(Text)),
+    required("last_priority", Integer),
+    required("last_movement", BigInteger),
+    required("total_rows", Integer),
+    required("done_rows", Integer),
+    Column("report", LargeBinary),
+)
+
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("key_id", ForeignKey(api_keys.c.id, ondelete="CASCADE"), nullable=False),
+    required("expires_at", Time),
+)

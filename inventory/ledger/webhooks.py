@@ -75,7 +75,7 @@ async def find(ledger: Ledger, store_id: int, webhook_id: str) -> Stored | None:
 
 async def page(ledger: Ledger, store_id: int, paging: Paging) -> Page[Webhook]:
     rows = await ledger.query(
-        _WEBHOOKS.where(webhooks.c.store_id == store_id, webhooks.c.key > paging.after)
+        _WEBHOOKS.where(webhooks.c.store_id == store_id, webhooks.c.key > paging.place)
         .order_by(webhooks.c.key)
         .limit(paging.limit + 1)
     )

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from inventory.contract.imports import FILE_ROWS
+from inventory.contract import limits
 from inventory.sheets.cells import BadCell, BadFile, name_in, shown
 from inventory.sheets.columns import columns_of
 from inventory.sheets.places import Places
 from inventory.sheets.plan import Findings, Level, Setting
 from inventory.sheets.quantities import Quantities, Unsettled, is_blank
 from inventory.sheets.tables import Table, too_many_rows
-
-LEVELS = 2 * FILE_ROWS
-"""A row with a column for each location sets several levels, and each takes memory."""
 
 _is_total = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE).fullmatch
 _has_digit = re.compile(r"\d").search
@@ -72,10 +69,12 @@ class Check:
             self._findings.warnings.add(row, message)
 
     def _check_size(self) -> None:
-        if self._findings.rows > FILE_ROWS:
+        if self._findings.rows > limits.FILE_ROWS:
             raise too_many_rows()
-        if len(self._levels) + len(self._unsettled) > LEVELS:
-            raise BadFile(f"The file sets over {LEVELS:,} levels. Split it.", too_large=True)
+        if len(self._levels) + len(self._unsettled) > limits.FILE_LEVELS:
+            raise BadFile(
+                f"The file sets over {limits.FILE_LEVELS:,} levels. Split it.", too_large=True
+            )
 
     def _read_row(self, row: int, cells: Sequence[str]) -> None:
         columns, width = self._columns, len(self._columns.headings)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from inventory.contract import limits
 from inventory.contract.answers import Skipped
-from inventory.contract.imports import LISTED, ImportOptions, LevelChange
+from inventory.contract.imports import ImportOptions, LevelChange
 from inventory.contract.records import CountResult
 from inventory.contract.refusals import Refusal
 from inventory.contract.requests import Count, CountLine
@@ -43,7 +43,7 @@ class Chunks:
         done = 0
         try:
             for number, levels in enumerate(chunks):
-                if len(running) == limits.OVERLAPPING_BATCHES:
+                if len(running) == limits.CHUNKS_UNDER_WAY:
                     yield (done := done + await running.popleft())
                 running.append(asyncio.create_task(self._do(number, levels)))
             while running:
@@ -96,7 +96,7 @@ class Chunks:
                 result.skipped.append(Skipped(line.sku, line.location, reason, before))
             elif after != before or not standing.is_known:
                 result.changed += 1
-                if len(self.changes) < LISTED:
+                if len(self.changes) < limits.REPORT_ENTRIES:
                     was = before if standing.is_known else None
                     self.changes.append(LevelChange(level.row, line.sku, line.location, was, after))
         self._note(levels, result)

@@ -3,17 +3,16 @@
 import asyncio
 import hashlib
 import time
-from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
-from pathlib import Path
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
 
 import msgspec
 
 from inventory.contract import limits
 from inventory.contract.fields import milliseconds
-from inventory.contract.imports import FILE_BYTES, LISTED, ImportOptions, ImportReport
+from inventory.contract.imports import ImportOptions, ImportReport
 from inventory.contract.refusals import Refusal, Unavailable, invalid
 from inventory.contract.requests import SetLocation
 from inventory.core import stock_commands
@@ -25,33 +24,14 @@ from inventory.sheets.chunks import Chunks
 from inventory.sheets.plan import Findings, Setting
 from inventory.sheets.reader import Plan, checked
 
-CHUNK_LEVELS = 300
-"""Two chunks may share a script call, during which Redis serves nobody else."""
-CHUNK_RECORD_LEVELS = 3_000
-"""A script reads and writes all of a SKU's levels, so more locations make for smaller chunks."""
-PROGRESS_SECONDS = 0.25
-"""Each note of progress is a commit."""
-
-Progress = Callable[[int, int], object]
-"""Told the rows that are done and the rows in all, once the file has passed the check."""
-
 
 async def run(
-    store: Store, actor: str, path: Path, options: ImportOptions, progress: Progress | None = None
-) -> ImportReport:
-    """Raises a refusal: `invalid_file` with the report's fields, `too_large` or `id_reused`."""
-    with await asyncio.to_thread(path.open, "rb") as file:
-        return (await run_on(store, actor, file, options, progress))[0]
-
-
-async def run_on(
-    store: Store,
-    actor: str,
-    file: IO[bytes],
-    options: ImportOptions,
-    progress: Progress | None = None,
+    store: Store, actor: str, file: IO[bytes], options: ImportOptions
 ) -> tuple[ImportReport, bool]:
-    """Also says whether this call is the one that finished the import."""
+    """Gives the report, and whether this call is the one that finished the import.
+
+    Raises a refusal: `invalid_file` with the report's fields, `too_large` or `id_reused`.
+    """
     start = await _start(store, file, options)
     if start.report:
         return start.report, False
@@ -61,15 +41,15 @@ async def run_on(
         if not options.dry_run:
             start = await _begin(store, options, start, plan.findings)
         chunks = Chunks(store, actor, options, start.last_movement)
-        await _work_through(plan, chunks, len(start.locations), progress)
+        await _work_through(plan, chunks, len(start.locations))
     report = _report(options, plan.findings, chunks)
     return report, not options.dry_run and await imports.finish(store.ledger, store.id, report)
 
 
 async def _start(store: Store, file: IO[bytes], options: ImportOptions) -> Start:
     """Where the store stood when this import was first sent, which may be now."""
-    if file.seek(0, 2) > FILE_BYTES:
-        raise Refusal("too_large", f"The file is over {FILE_BYTES >> 20} MiB. Split it.")
+    if file.seek(0, 2) > limits.FILE_BYTES:
+        raise Refusal("too_large", f"The file is over {limits.FILE_BYTES >> 20} MiB. Split it.")
     digest = "" if options.dry_run else await asyncio.to_thread(_fingerprint, file, options)
     start, now_ms = await imports.present(store.ledger, store.id, digest)
     if (milliseconds(options.as_of) or 0) > now_ms + limits.FUTURE_MS:
@@ -82,9 +62,7 @@ async def _start(store: Store, file: IO[bytes], options: ImportOptions) -> Start
 
 def _fingerprint(file: IO[bytes], options: ImportOptions) -> str:
     file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(1024 * 1024):
-        digest.update(block)
+    digest = hashlib.file_digest(cast(BufferedIOBase, file), "sha256")
     given = msgspec.structs.asdict(options) | {"as_of": milliseconds(options.as_of)}
     return fingerprint(file=digest.hexdigest(), **given)
 
@@ -115,22 +93,18 @@ async def _begin(store: Store, options: ImportOptions, start: Start, findings: F
     return first
 
 
-async def _work_through(
-    plan: Plan, chunks: Chunks, locations: int, progress: Progress | None
-) -> None:
+async def _work_through(plan: Plan, chunks: Chunks, locations: int) -> None:
     findings, store, options = plan.findings, chunks.store, chunks.options
-    size = min(CHUNK_LEVELS, CHUNK_RECORD_LEVELS // (locations + len(findings.new_locations)))
-    tell, noted_at = progress or (lambda *_: None), time.monotonic()
-    tell(0, findings.rows)
+    size = min(
+        limits.CHUNK_LEVELS, limits.CHUNK_RECORD_LEVELS // (locations + len(findings.new_locations))
+    )
+    noted_at = time.monotonic()
     async with aclosing(chunks.work(iter(partial(plan.take, size), []))) as levels_done:
         async for levels in levels_done:
             done = findings.rows * levels // findings.levels
-            if not options.dry_run and time.monotonic() - noted_at > PROGRESS_SECONDS:
+            if not options.dry_run and time.monotonic() - noted_at > limits.PROGRESS_SECONDS:
                 await imports.note_progress(store.ledger, store.id, options.id, done)
                 noted_at = time.monotonic()
-            tell(done, findings.rows)
-    if not findings.levels:
-        tell(findings.rows, findings.rows)
 
 
 def _report(
@@ -138,7 +112,7 @@ def _report(
 ) -> ImportReport:
     # The store's reasons come first: unlike a blank cell, they cannot be seen in the file.
     skipped = [chunks.skipped, findings.skipped] if chunks else [findings.skipped]
-    listed = [note for notes in skipped for note in notes.listed][:LISTED]
+    listed = [note for notes in skipped for note in notes.listed][: limits.REPORT_ENTRIES]
     return ImportReport(
         id=options.id,
         dry_run=options.dry_run,

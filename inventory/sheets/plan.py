@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from inventory.contract.imports import LISTED, RowNote
+from inventory.contract import limits
+from inventory.contract.imports import RowNote
 
 
 class Level(Struct, array_like=True, gc=False):
@@ -24,7 +25,7 @@ class Notes(Struct):
 
     def add(self, row: int, message: str) -> None:
         self.count += 1
-        if len(self.listed) < LISTED:
+        if len(self.listed) < limits.REPORT_ENTRIES:
             self.listed.append(RowNote(row, message))
 
     def in_order(self) -> list[RowNote]:

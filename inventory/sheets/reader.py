@@ -20,16 +20,11 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
+from inventory.contract import limits
 from inventory.sheets.cells import BadFile
 from inventory.sheets.checking import Check
 from inventory.sheets.plan import Findings, Level, Setting
 from inventory.sheets.tables import table_in
-
-MEMORY_BYTES = 2 * 1024**3
-CPU_SECONDS = 300
-"""Several times what the largest honest workbook needs."""
-READERS = 2
-"""For each worker. Other imports wait their turn."""
 
 _levels = msgspec.json.Decoder(Level)
 _turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
@@ -49,7 +44,7 @@ class Plan:
 @asynccontextmanager
 async def checked(file: IO[bytes], setting: Setting) -> AsyncIterator[Plan]:
     with TemporaryFile() as lines:
-        async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(READERS)):
+        async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(limits.READERS)):
             await _run_reader(file, setting, lines)
         lines.seek(0)
         yield Plan(lines)
@@ -81,7 +76,10 @@ def _bound_this_process() -> None:
         raise BadFile("The file takes too long to read. Save it as CSV UTF-8.", too_large=True)
 
     signal.signal(signal.SIGXCPU, give_up)
-    for kind, limit in (resource.RLIMIT_AS, MEMORY_BYTES), (resource.RLIMIT_CPU, CPU_SECONDS):
+    for kind, limit in (
+        (resource.RLIMIT_AS, limits.READER_BYTES),
+        (resource.RLIMIT_CPU, limits.READER_SECONDS),
+    ):
         with suppress(ValueError):  # The limit is lower already, or the system has no such limit.
             resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 

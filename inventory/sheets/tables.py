@@ -11,20 +11,9 @@ from itertools import islice
 from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
-from inventory.contract.imports import FILE_ROWS
+from inventory.contract import limits
 from inventory.sheets.cells import NOT_IN_XML, SHEET_ROWS, BadFile, Date, Figure, shown
 from inventory.sheets.columns import likeness
-
-HEADER_ROWS = 50
-"""How far down the header may be, below titles and notes."""
-CSV_ROWS = 3 * FILE_ROWS
-"""Empty ones included. Some programs write one after every row."""
-COLUMNS = 16_384
-"""As in a workbook."""
-CELL_CHARACTERS = 4 * 1024 * 1024
-"""Product exports hold whole descriptions, some with pictures inside."""
-UNPACKED_BYTES = 600 * 1024 * 1024
-"""A workbook's parts together: enough for FILE_ROWS rows of a dozen columns."""
 
 _SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 1024 * 1024
@@ -48,12 +37,12 @@ def table_in(file: IO[bytes]) -> Table:
 
 
 def too_many_rows() -> BadFile:
-    return BadFile(f"The file has over {FILE_ROWS:,} rows. Split it.", too_large=True)
+    return BadFile(f"The file has over {limits.FILE_ROWS:,} rows. Split it.", too_large=True)
 
 
 def _header_among(rows: Iterable[Row]) -> Row | None:
     """A title may mention the SKU, so the best of the first rows wins."""
-    best = max(islice(rows, HEADER_ROWS), key=_rank, default=None)
+    best = max(islice(rows, limits.HEADER_ROWS), key=_rank, default=None)
     return best if best and likeness(best[1]) else None
 
 
@@ -63,13 +52,13 @@ def _rank(row: Row) -> tuple[int, bool]:
 
 def _no_header() -> BadFile:
     return BadFile(
-        f"There is no column named `sku` in the first {HEADER_ROWS} rows. Add a header row, such "
-        "as `sku,location,on_hand`, and save the file as CSV UTF-8 or .xlsx."
+        f"There is no column named `sku` in the first {limits.HEADER_ROWS} rows. Add a header "
+        "row, such as `sku,location,on_hand`, and save the file as CSV UTF-8 or .xlsx."
     )
 
 
 def _csv_table(file: IO[bytes]) -> Table:
-    csv.field_size_limit(CELL_CHARACTERS)
+    csv.field_size_limit(limits.CELL_CHARACTERS)
     blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
     line_ends = sum(max(block.count(b"\n"), block.count(b"\r")) for block in blocks)
     read = partial(_csv_rows, io.TextIOWrapper(file, encoding="utf-8-sig", newline=""))
@@ -81,9 +70,9 @@ def _csv_table(file: IO[bytes]) -> Table:
     if not headers:
         raise _no_header()
     separator, header = max(headers.items(), key=lambda each: _rank(each[1]))
-    if line_ends > FILE_ROWS:
+    if line_ends > limits.FILE_ROWS:
         filled = (row for row in islice(read(separator), header[0], None) if any(row[1]))
-        if next(islice(filled, FILE_ROWS, None), None):
+        if next(islice(filled, limits.FILE_ROWS, None), None):
             raise too_many_rows()
     return Table(header, islice(read(separator), header[0], None), is_delimited=True)
 
@@ -97,10 +86,10 @@ def _csv_rows(text: IO[str], separator: str, *, strict: bool = True) -> Iterator
             text.seek(0)
         rows = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
         for number, cells in enumerate(rows, 1):
-            if number > CSV_ROWS:
+            if number > limits.CSV_ROWS:
                 raise too_many_rows()
-            if len(cells) > COLUMNS:
-                raise BadFile(f"Row {number} has over {COLUMNS:,} cells.", too_large=True)
+            if len(cells) > limits.COLUMNS:
+                raise BadFile(f"Row {number} has over {limits.COLUMNS:,} cells.", too_large=True)
             yield number, cells
     except UnicodeDecodeError:
         raise BadFile("The file is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
@@ -145,10 +134,12 @@ def _workbook_table(file: IO[bytes]) -> Table:
 
 def _check_size(archive: ZipFile) -> None:
     # ZipFile gives no more of a part than its declared size.
-    if sum(part.file_size for part in archive.infolist()) > UNPACKED_BYTES:
-        message = f"The workbook unpacks to over {UNPACKED_BYTES >> 20} MiB. Save it as CSV UTF-8."
+    if sum(part.file_size for part in archive.infolist()) > limits.UNPACKED_BYTES:
+        message = (
+            f"The workbook unpacks to over {limits.UNPACKED_BYTES >> 20} MiB. Save it as CSV UTF-8."
+        )
         raise BadFile(message, too_large=True)
-    if any(_filled_rows(archive, part) > FILE_ROWS + 1 for part in archive.infolist()):
+    if any(_filled_rows(archive, part) > limits.FILE_ROWS + 1 for part in archive.infolist()):
         raise too_many_rows()
 
 

@@ -4,6 +4,7 @@ import shutil
 import signal
 import stat
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -86,3 +87,10 @@ def test_a_server_that_dies_is_started_again(embedded):
         os.kill(int((embedded.layout.data_dir / pid_file).read_text().split()[0]), signal.SIGKILL)
     path = "/v1/reservations/1001/confirm"
     eventually(lambda: server.http.post(path, headers=key).status_code == 200)
+
+
+def test_a_file_named_inventory_in_the_current_folder_is_not_run(embedded, tmp_path):
+    (tmp_path / "inventory.py").write_text("raise SystemExit('the wrong inventory')")
+    command = [Path(sys.executable).with_name("inventory"), "stores", "list"]
+    run = subprocess.run(command, cwd=tmp_path, env=embedded.environment, capture_output=True)
+    assert (run.stdout, run.stderr) == (b"default\n", b"")

@@ -1,5 +1,6 @@
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import asyncpg
@@ -14,21 +15,30 @@ from tests.support.process import free_port
 REAL_ORDERS = sorted(Path(logs).glob("*.csv")) if (logs := os.environ.get("ORDER_LOGS")) else []
 
 
+def report_of(deployment, process, meanwhile, seconds=1):
+    """Calls `meanwhile` every so many seconds, with a client of Redis and a count from 0."""
+    with redis.Redis.from_url(deployment.urls.redis) as client:
+        for count in range(600):
+            with suppress(subprocess.TimeoutExpired):
+                return process.communicate(timeout=seconds)[0]
+            meanwhile(client, count)
+    pytest.fail("The replay never ended.")
+
+
 def play(deployment, arguments, flush):
     """Plays against two workers while `verify` runs, perhaps with a FLUSHALL every second."""
     url = deployment.serve(workers=2).url
     process = deployment.start(*arguments, "--url", url, stdout=subprocess.PIPE)
     under_load = None
-    with redis.Redis.from_url(deployment.urls.redis) as client:
-        for second in range(300):
-            try:
-                report, _ = process.communicate(timeout=1)
-                break
-            except subprocess.TimeoutExpired:
-                if flush:
-                    client.flushall()
-                if second == 1:
-                    under_load = deployment.start("verify", stdout=subprocess.DEVNULL)
+
+    def meanwhile(client, second):
+        nonlocal under_load
+        if flush:
+            client.flushall()
+        if second == 1:
+            under_load = deployment.start("verify", stdout=subprocess.DEVNULL)
+
+    report = report_of(deployment, process, meanwhile)
     assert process.returncode == 0, report
     assert "PASS" in report
     assert "sold out" in report
@@ -59,13 +69,8 @@ async def test_the_replay_and_verify_fail_on_a_service_that_miscounts(deployment
         FOR EACH ROW EXECUTE FUNCTION lose_a_unit()""")
     await connection.close()
     process = deployment.start("demo", "--shoppers", 500, "--url", url, stdout=subprocess.PIPE)
-    with redis.Redis.from_url(deployment.urls.redis) as client:
-        for _ in range(600):
-            try:
-                report, _ = process.communicate(timeout=0.2)
-                break
-            except subprocess.TimeoutExpired:
-                client.flushall()  # So that the service reads its damaged ledger.
+    # Flushed, so that the service reads its damaged ledger.
+    report = report_of(deployment, process, lambda client, _: client.flushall(), 0.2)
     assert (process.returncode, "FAIL" in report) == (1, True)
     verified = deployment.run("verify")
     assert (verified.returncode, "its movements sum to" in verified.stdout) == (1, True)

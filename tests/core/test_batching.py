@@ -78,7 +78,11 @@ async def test_the_next_batch_is_decided_while_the_last_commits(shop, monkeypatc
     go_on.set()
     [first], [repeat, *others] = await asyncio.gather(*answers)
     assert entries == [1, 2]
-    assert (first.created, repeat.created, all(each.created for each in others)) == (True, False, True)
+    assert (first.created, repeat.created, all(each.created for each in others)) == (
+        True,
+        False,
+        True,
+    )
 
 
 async def test_stuck_stores_do_not_keep_their_turns():

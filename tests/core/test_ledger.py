@@ -9,7 +9,7 @@ from inventory import runtime
 from inventory.api.app import create_app
 from inventory.contract import requests
 from inventory.core import commands, stock_commands
-from inventory.ledger import sessions, stores
+from inventory.ledger import stores
 from inventory.ledger.tables import SCHEMA, metadata
 from inventory.settings import SetupError
 from tests.support.process import new_database
@@ -22,7 +22,6 @@ async def test_the_migrations_make_the_tables_that_queries_expect(service):
         options = {"include_schemas": True, "version_table_schema": SCHEMA}
         return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
 
-    assert sessions.sessions.metadata is metadata  # Nothing else here imports it.
     async with service.ledger.transaction() as connection:
         assert await connection.run_sync(differences) == []
 

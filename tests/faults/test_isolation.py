@@ -94,9 +94,9 @@ def slow_recall(monkeypatch):
 async def occupy(shop):
     """Requests that arrive one by one, so that some are under way and the last are queued."""
     requests = []
-    for number in range(10):
+    for number in range(limits.OVERLAPPING_BATCHES + 2):
         requests += reserving(shop, 1, f"early-{number}-")
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(2 * limits.OVERLAP_SECONDS)
     return requests
 
 

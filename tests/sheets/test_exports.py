@@ -3,7 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from inventory.ledger import exports
+from inventory.contract import limits
 from tests.sheets.files import by_row, csv_of, export, imported, levels, rows_of, ship
 from tests.support.shop import Shop, ok
 
@@ -13,7 +13,7 @@ AWKWARD += ["1.5E+10", "#N/A", '="x"', "_x0041_", "\uffff", "sku", "=" + "x" * 2
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 async def test_an_export_imports_with_no_change_and_fills_an_empty_store(shop, kind, monkeypatch):
-    monkeypatch.setattr(exports, "PAGE_SKUS", 1)
+    monkeypatch.setattr(limits, "EXPORT_SKUS", 1)
     await shop.location("=Oslo", 1)
     await shop.restock({sku: at + 1 for at, sku in enumerate(AWKWARD)})
     await shop.restock_at("=Oslo", {"7": 1200})

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from inventory.contract.imports import ImportOptions
+from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
-from inventory.sheets import imports
+from inventory.ledger import imports
 from tests.sheets.files import by_row, errors_of, imported, levels, numbered, send, ship, workbook
 from tests.support.shop import ok, refusal
 
@@ -13,18 +13,21 @@ SHOPIFY = "Handle,SKU,Location,On hand (current),On hand (new)\n"
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(imports, "CHUNK_LEVELS", 2)
-    monkeypatch.setattr(imports, "PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(limits, "CHUNK_LEVELS", 2)
+    monkeypatch.setattr(limits, "PROGRESS_SECONDS", 0)
 
 
-async def cut_off(shop, path, content, after_rows, **options):
-    def fail(done, total):
-        if done >= after_rows:
-            raise Unavailable("The worker stopped")
+async def cut_off(shop, content, **options):
+    """Sends an import that fails once its first chunk is noted as done."""
+    real = imports.note_progress
 
-    path.write_text(content)
-    with pytest.raises(Unavailable):
-        await imports.run(shop.store, "test", path, ImportOptions(**options), fail)
+    async def fail(*arguments):
+        await real(*arguments)
+        raise Unavailable("The worker stopped")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(imports, "note_progress", fail)
+        assert refusal(await send(shop, content, **options)) == (503, "unavailable")
 
 
 async def test_an_import_that_succeeds_does_something(shop):
@@ -77,10 +80,10 @@ async def test_the_same_import_again_changes_nothing_and_another_is_refused(shop
     assert await levels(shop) == {"A": 7}
 
 
-async def test_an_import_resumes_and_keeps_what_was_sold_meanwhile(shop, tmp_path, small_chunks):
+async def test_an_import_resumes_and_keeps_what_was_sold_meanwhile(shop, small_chunks):
     await shop.restock({"A": 10, "D": 10, "E": 10})
     content = "sku,qty\n" + "".join(f"{sku},20\n" for sku in "ABCDE")
-    await cut_off(shop, tmp_path / "file", content, after_rows=2, id="1")
+    await cut_off(shop, content, id="1")
     progress = ok(await shop.http.get("/v1/imports/1"))
     assert (progress["state"], progress["done_rows"], progress["total_rows"]) == ("applying", 2, 5)
     await ship(shop, {"A": 1, "E": 1})
@@ -91,11 +94,9 @@ async def test_an_import_resumes_and_keeps_what_was_sold_meanwhile(shop, tmp_pat
     assert (progress["state"], progress["done_rows"], progress["report"]) == ("finished", 5, report)
 
 
-async def test_a_resume_is_not_thrown_by_its_own_work_or_new_locations(
-    shop, tmp_path, small_chunks
-):
+async def test_a_resume_is_not_thrown_by_its_own_work_or_new_locations(shop, small_chunks):
     content = SHOPIFY + "".join(f"h,{sku},oslo,3,\n" for sku in "ABCDE")
-    await cut_off(shop, tmp_path / "file", content, after_rows=2, id="1", create_locations=True)
+    await cut_off(shop, content, id="1", create_locations=True)
     await shop.location("OSLO", 1)
     await shop.lose_redis()
     assert (await imported(shop, content, id="1", create_locations=True))["changed"] == 5
@@ -160,13 +161,16 @@ async def test_a_dry_run_changes_nothing_and_foretells_the_import(shop, clock, i
     assert (foretold["D"]["before"], foretold["N"]["before"]) == (10, None)
 
 
-async def test_progress_rises_to_all_the_rows(shop, tmp_path):
-    path, told = tmp_path / "file", []
-    path.write_text(numbered(1000))
-    await imports.run(shop.store, "test", path, ImportOptions("1"), lambda *at: told.append(at))
-    assert told == sorted(set(told))
-    assert (told[0], told[-1], len(told) > 2) == ((0, 1000), (1000, 1000), True)
-    assert len(await levels(shop)) == 1000
+async def test_progress_rises_to_all_the_rows(shop, small_chunks, monkeypatch):
+    real, seen = imports.note_progress, []
+
+    async def note_and_ask(*arguments):
+        await real(*arguments)
+        seen.append(ok(await shop.http.get("/v1/imports/1"))["done_rows"])
+
+    monkeypatch.setattr(imports, "note_progress", note_and_ask)
+    await imported(shop, numbered(7), id="1")
+    assert seen == [2, 4, 6, 7]
 
 
 async def test_files_are_for_admins_of_the_store(shop):

@@ -3,10 +3,8 @@ import io
 import socket
 import zipfile
 
-from inventory.api import files
-from inventory.contract.imports import FILE_BYTES, FILE_ROWS, LISTED
+from inventory.contract import limits
 from inventory.sheets import exports
-from inventory.sheets.tables import UNPACKED_BYTES
 from tests.sheets.files import imported, levels, numbered, send, workbook
 from tests.support.process import ADMIN_KEY
 from tests.support.shop import ok, refusal
@@ -38,25 +36,25 @@ async def too_large(shop, content):
 
 
 async def test_too_many_rows_are_refused(shop):
-    assert "1,000,000 rows" in await too_large(shop, "sku,qty\n" + "A,1\n" * (FILE_ROWS + 1))
+    assert "1,000,000 rows" in await too_large(shop, "sku,qty\n" + "A,1\n" * (limits.FILE_ROWS + 1))
     row = b"<row><c><v>1</v></c><c><v>1</v></c></row>"
-    assert "1,000,000 rows" in await too_large(shop, with_rows([row * (FILE_ROWS + 1)]))
+    assert "1,000,000 rows" in await too_large(shop, with_rows([row * (limits.FILE_ROWS + 1)]))
 
 
 async def test_empty_rows_and_cells_are_not_read_without_end(shop):
-    assert "rows" in await too_large(shop, "sku,qty" + "\n" * 4 * FILE_ROWS)
+    assert "rows" in await too_large(shop, "sku,qty" + "\n" * 4 * limits.FILE_ROWS)
     assert "cells" in await too_large(shop, "sku,qty" + "," * 20_000)
 
 
 async def test_a_workbook_cannot_expand_without_bound(shop):
-    spaces = [b" " * 2**20] * (UNPACKED_BYTES // 2**20)
+    spaces = [b" " * 2**20] * (limits.UNPACKED_BYTES // 2**20)
     assert "unpacks" in await too_large(shop, with_rows(spaces))
     far_down = b'<row r="999999999999"><c><v>1</v></c></row>'
     assert "rows" in await too_large(shop, with_rows([far_down]))
 
 
 async def test_a_body_of_unknown_length_is_read_no_further_than_the_limit(shop, monkeypatch):
-    monkeypatch.setattr(files, "FILE_BYTES", 2**20)
+    monkeypatch.setattr(limits, "FILE_BYTES", 2**20)
     blocks = iter([b"x" * 2**19] * 10)
 
     async def body():
@@ -73,8 +71,11 @@ async def test_a_form_is_not_taken_for_a_file(shop):
 
 
 async def test_a_reports_lists_are_bounded_and_its_counts_are_not(shop):
-    report = await imported(shop, numbered(LISTED + 5, quantity=""))
-    assert (len(report["skipped"]), report["skipped_count"]) == (LISTED, LISTED + 5)
+    report = await imported(shop, numbered(limits.REPORT_ENTRIES + 5, quantity=""))
+    assert (len(report["skipped"]), report["skipped_count"]) == (
+        limits.REPORT_ENTRIES,
+        limits.REPORT_ENTRIES + 5,
+    )
 
 
 async def test_a_store_too_large_for_a_sheet_is_told_to_export_csv(shop, monkeypatch):
@@ -95,7 +96,7 @@ def first_line_of_answer(server, length, body, *, hang_up):
 
 async def test_a_server_imports_no_part_of_an_upload_and_waits_for_none_too_large(deployment):
     server = await asyncio.to_thread(deployment.serve)
-    assert b" 413 " in first_line_of_answer(server, FILE_BYTES + 1, b"", hang_up=False)
+    assert b" 413 " in first_line_of_answer(server, limits.FILE_BYTES + 1, b"", hang_up=False)
     content = b"sku,qty\nA,1200\n"
     first_line_of_answer(server, len(content), content[:-3], hang_up=True)
     ok(server.http.post("/v1/imports?id=1", content=content), 201)

@@ -14,7 +14,8 @@ from inventory.admin import forms, reads
 from inventory.admin.rendering import Html
 from inventory.admin.visit import Visit, page, upload
 from inventory.api.uploads import Upload
-from inventory.contract.imports import CSV, FILE_BYTES, XLSX, ImportOptions, ImportReport
+from inventory.contract import limits
+from inventory.contract.imports import CSV, XLSX, ImportOptions, ImportReport
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN
 from inventory.ledger.imports import progress
@@ -23,7 +24,9 @@ from inventory.sheets import exports, imports
 
 @page("/import", ADMIN)
 async def show(visit: Visit) -> Html:
-    return visit.show("import", locations=await reads.locations(visit), most_bytes=FILE_BYTES)
+    return visit.show(
+        "import", locations=await reads.locations(visit), most_bytes=limits.FILE_BYTES
+    )
 
 
 @upload("/import/file", ADMIN)
@@ -32,8 +35,8 @@ async def send(visit: Visit) -> Html:
     options = forms.checked(ImportOptions, {"id": forms.Form().once, **visit.query})
     body = Upload(visit.request.scope, visit.request.receive)
     try:
-        async with body.saved(FILE_BYTES) as file:
-            report, _ = await imports.run_on(visit.store, visit.actor, file, options)
+        async with body.saved(limits.FILE_BYTES) as file:
+            report, _ = await imports.run(visit.store, visit.actor, file, options)
     except Refusal as refusal:
         if refusal.code != "invalid_file":
             raise
