@@ -88,7 +88,7 @@ def _run_workers(
     address: str, port: int, workers: int, urls: settings.ServerUrls, config: settings.Settings
 ) -> None:
     from granian import Granian
-    from granian.constants import Interfaces, Loops
+    from granian.constants import Interfaces, Loops, RuntimeModes
     from granian.log import LogLevels
 
     from inventory import runtime
@@ -100,6 +100,7 @@ def _run_workers(
         workers=workers,
         interface=Interfaces.ASGI,
         loop=Loops.uvloop,
+        runtime_mode=RuntimeModes.st,  # Fewer hand-overs between threads.
         websockets=False,
         backlog=4096,
         backpressure=_CONCURRENT_REQUESTS,
