@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.rig import Rig, Server, free_port
 
 _HERE = Path(__file__).parent
+_AS_THE_PRODUCT = "--interface=asgi", "--loop=uvloop", "--runtime-mode=st"
 
 
 def start_baselines(
@@ -21,7 +22,7 @@ def start_baselines(
     servers = {}
     for name in ("recipe", "postgres"):
         port = free_port()
-        options = "--interface=asgi", "--loop=uvloop", f"--port={port}", f"--workers={workers}"
+        options = *_AS_THE_PRODUCT, f"--port={port}", f"--workers={workers}"
         command = [sys.executable, "-m", "granian", *options, f"{__package__}.{name}:app"]
         servers[name] = stack.enter_context(rig.run(command, port, {}))
     if shutil.which("npm"):
