@@ -57,7 +57,7 @@ class Write:
     commands: Sequence[Command]
     results: list[Result | None]
     on_decided: Callable[[], None]
-    """Called when only a commit is left to do."""
+    """Called before each commit, when Redis is free for the next batch."""
     _wanted: set[str] = field(default_factory=set)
     """Records that scripts have asked for."""
     _floor: tuple[str, int] | None = None
@@ -90,9 +90,12 @@ class Write:
     async def _round(self, pending: list[int]) -> bool:
         """Answers what it can. True when one of these commands may be poison."""
         channel, groups = self.channel, self._next_calls(pending)
+        known = channel.head
         with Step("recall"):
             recalled = await recall(channel.ledger, channel.store_id, self._to_recall(groups))
         head = recalled.head
+        if known and known.generation == head.generation and head.seq < known.seq:
+            channel.head = None  # The ledger went back in time, and needs its lost entries again.
         channel.saw(head)
         floor, self._floor = self._floor, None
         if floor and floor[0] == head.generation and head.seq < floor[1]:

@@ -237,6 +237,27 @@ async def test_a_ledger_that_went_back_in_time_wins(shop):
     assert (await shop.head()).generation != backup.generation
 
 
+async def test_a_commit_that_the_ledger_lost_is_sent_again_while_redis_has_it(shop):
+    head = "seq, token, at_ms, last_order, last_movement, last_event, last_alert"
+    await shop.sql("CREATE TABLE kept_{id} AS SELECT * FROM inventory.stores WHERE id = {id}")
+    ok(await shop.reserve("first", {"A": 2}), 201)
+    await shop.sql("UPDATE inventory.levels SET reserved = 0 WHERE store_id = {id}")
+    await shop.sql("DELETE FROM inventory.reservations WHERE store_id = {id}")
+    for table, column, last in (
+        ("movements", "id", "last_movement"),
+        ("events", "last_id", "last_event"),
+        ("tokens", "seq", "seq"),
+    ):
+        newer = f"{column} > (SELECT {last} FROM kept_{{id}})"
+        await shop.sql(f"DELETE FROM inventory.{table} WHERE store_id = {{id}} AND {newer}")
+    await shop.sql(
+        f"UPDATE inventory.stores SET ({head}) = (SELECT {head} FROM kept_{{id}}) WHERE id = {{id}}"
+    )
+    await shop.sql("DROP TABLE kept_{id}")
+    assert refusal(await shop.reserve("second", {"A": 1})) == (409, "insufficient_stock")
+    assert (await shop.order("first"))["state"] == "held"
+
+
 async def test_time_never_runs_backwards(shop, clock):
     first = ok(await shop.reserve("first", {"A": 1}))
     await clock.advance(-60)
