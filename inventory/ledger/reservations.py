@@ -66,7 +66,7 @@ async def _find(
 def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:
     if wanted.customer_id:
         yield reservations.c.customer_id == wanted.customer_id
-    if wanted.sku:
-        yield reservations.c.names.contains([wanted.sku])
-    if wanted.location:
-        yield reservations.c.names.contains([f" {wanted.location}"])
+    for name in filter(None, (wanted.sku, wanted.location and f" {wanted.location}")):
+        yield reservations.c.names.contains([name])
+        # Said twice, or the planner expects a rare name to turn up soon, and walks all history.
+        yield reservations.c.names.any_() == name

@@ -31,4 +31,7 @@ class Record(asyncpg.Record):
     """Its columns are attributes too, as those of SQLAlchemy's rows are."""
 
     def __getattr__(self, name: str) -> Any:
-        return self[name]
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None

@@ -95,13 +95,12 @@ def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:
 
 def _contains(part: str) -> ColumnElement[bool]:
     """In any letter case, whatever the database's locale knows about case."""
-    lower = part.lower()
-    letters = "".join(each for each in set(lower) if not each.isascii() and len(each.upper()) == 1)
-    folded = func.lower(skus.c.sku)  # Under this collation, that folds ASCII alone.
-    if part.isascii():
-        return func.strpos(folded, lower) > 0
-    folded = func.translate(folded, letters.upper(), letters)
-    return (func.strpos(folded, lower) > 0) | (func.strpos(skus.c.sku, part) > 0)
+    forms = set(part + part.lower() + "".join(each.upper().lower() for each in part))
+    capitals = {each: each.upper() for each in forms if len(each.upper()) == 1}
+    folded = func.upper(skus.c.sku)  # Under this collation, that folds ASCII alone.
+    if letters := "".join(each for each in capitals if not each.isascii()):
+        folded = func.translate(folded, letters, letters.upper())
+    return func.strpos(folded, part.translate(str.maketrans(capitals))) > 0
 
 
 def _sku_of(cursor: str) -> str:

@@ -63,6 +63,23 @@ async def test_stock_is_found(shop, filters, skus):
     assert await every(shop, "/v1/stock", "sku", **filters) == skus
 
 
+@pytest.mark.parametrize(
+    ("sku", "part"),
+    [
+        ("KIRMIZI", "kırmızı"),
+        ("kırmızı iplik", "kırmızı ipl"),
+        ("İPLİK", "İplİk"),
+        ("ΟΔΟΣ", "οδος"),
+        ("οδος", "ΟΔΟΣ"),
+        ("Straße", "sTRAßE"),
+        ("ЧАШКА", "чаш"),
+    ],
+)
+async def test_a_search_takes_any_letter_case(shop, sku, part):
+    await shop.restock({sku: 1})
+    assert await every(shop, "/v1/stock", "sku", q=part) == [sku]
+
+
 async def test_a_list_shows_stock_as_a_read_does(shop):
     for item in ok(await shop.http.get("/v1/stock"))["items"]:
         assert item == await shop.stock(item["sku"])

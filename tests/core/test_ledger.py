@@ -9,7 +9,7 @@ from inventory import runtime
 from inventory.api.app import create_app
 from inventory.contract import requests
 from inventory.core import commands, stock_commands
-from inventory.ledger import stores
+from inventory.ledger import reservations, stores
 from inventory.ledger.tables import SCHEMA, metadata
 from inventory.settings import SetupError
 from tests.support.process import new_database
@@ -41,7 +41,7 @@ async def test_commits_are_synchronous_whatever_the_default(urls, service):
 
 
 async def test_a_database_that_cannot_hold_every_id_is_refused(urls):
-    latin = await new_database(urls, "ENCODING 'LATIN1' LOCALE_PROVIDER libc TEMPLATE template0")
+    latin = await new_database(urls, "ENCODING 'LATIN1' TEMPLATE template0")
     with pytest.raises(SetupError, match="encoding is LATIN1"):
         async with runtime.connect(latin):
             pass
@@ -75,6 +75,8 @@ def test_fingerprints_never_change():
 
 async def test_plans_made_while_tables_were_empty_do_not_read_the_whole_store(urls):
     async with runtime.connect(await new_database(urls)) as service:
+        if (await service.ledger.call("SHOW server_version"))[0].startswith("14."):
+            pytest.skip("Postgres 14 reports statistics only after a delay")
         await service.ledger.query(text("VACUUM ANALYZE"))
         shop = await Shop.open(service, create_app(service))
         await shop.restock({f"S{n}": 10**6 for n in range(2000)})
@@ -101,3 +103,35 @@ async def test_plans_made_while_tables_were_empty_do_not_read_the_whole_store(ur
             orders = [{"order_id": f"{batch}-{n}", "lines": lines({"S1": 1})} for n in range(500)]
             await shop.post("/v1/batch/reservations", reservations=orders)
         assert 0 < await rows_read_by_a_checkout("later") < 200
+
+
+async def test_a_rare_skus_orders_are_found_without_walking_history(urls, monkeypatch):
+    async with runtime.connect(await new_database(urls)) as service:
+        shop = await Shop.open(service, create_app(service))
+        await shop.restock({"RARE": 1})
+        ok(await shop.reserve("only", {"RARE": 1}, confirm=True), 201)
+        history = """
+        INSERT INTO inventory.reservations
+          (store_id, order_id, number, state, movement_ids, record, names)
+        SELECT store_id, 'o' || n, n, 'fulfilled', movement_ids, record, ARRAY['S' || n % 50]
+        FROM inventory.reservations, generate_series(2, 300000) AS n
+        """
+        for statement in (history, "VACUUM ANALYZE inventory.reservations"):
+            await service.ledger.query(text(statement), 120)
+        rows_read = []
+
+        async def counted(query):
+            count = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
+            async with service.ledger.transaction() as connection:
+                await connection.execute(text("SET LOCAL max_parallel_workers_per_gather = 0"))
+                before = await connection.scalar(count)
+                rows = (await connection.execute(query)).all()
+                rows_read.append(await connection.scalar(count) - before)
+            return rows
+
+        monkeypatch.setattr(service.ledger, "query", counted)
+        page = await reservations.find(
+            service.ledger, shop.id, requests.FindReservations(sku="RARE")
+        )
+        assert [order.order_id for order in page.items] == ["only"]
+        assert 0 < sum(rows_read) < 100
