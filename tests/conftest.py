@@ -1,26 +1,19 @@
 """Real servers for the whole run, and a store of its own for each test."""
 
-import shutil
-import tempfile
-from pathlib import Path
-
 import pytest
 
 from inventory import logs, runtime, settings
 from inventory.api.app import create_app
 from inventory.embedded.servers import attach
 from tests.support.clock import Clock
-from tests.support.process import Deployment, new_database
+from tests.support.process import Deployment, new_database, scratch
 from tests.support.shop import Shop
 
 
 @pytest.fixture(scope="session")
 def urls():
-    # Not pytest's folder, whose path can be too long for a socket.
-    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
-    with attach(folder, settings.load().cache_dir) as urls:
+    with scratch() as folder, attach(folder, settings.load().cache_dir) as urls:
         yield urls
-    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")

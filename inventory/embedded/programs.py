@@ -156,7 +156,7 @@ class Postgres(Server):
         if self._root:  # initdb, unlike the server, needs a user with a name.
             _give(draft, pwd.getpwnam("nobody").pw_uid)
         flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"]
-        if self._run_in(draft, "initdb", "--locale-provider=builtin", *flags).wait() != 0:
+        if self._run_in(draft, "initdb", *flags).wait() != 0:
             raise self._failure()
         if self._root:
             _give(draft, _spare_user())

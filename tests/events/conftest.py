@@ -1,7 +1,4 @@
-import shutil
-import tempfile
 from ipaddress import ip_network
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +8,7 @@ from inventory.embedded.layout import Layout
 from inventory.embedded.programs import Redis
 from inventory.embedded.servers import programs
 from tests.events.subscribers import Receiver
+from tests.support.process import scratch
 
 
 @pytest.fixture
@@ -32,13 +30,12 @@ async def hooked(shop, monkeypatch):
 @pytest.fixture
 def own_redis():
     """A server that a test may kill or reconfigure."""
-    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
-    layout = Layout(folder)
-    layout.run.mkdir()
-    server = Redis(layout, programs(settings.load().cache_dir))
-    server.url = layout.urls().redis
-    server.start()
-    server.await_ready()
-    yield server
-    server.stop()
-    shutil.rmtree(folder)
+    with scratch() as folder:
+        layout = Layout(folder)
+        layout.run.mkdir()
+        server = Redis(layout, programs(settings.load().cache_dir))
+        server.url = layout.urls().redis
+        server.start()
+        server.await_ready()
+        yield server
+        server.stop()

@@ -1,6 +1,6 @@
-"""Runs pytest on the other kinds of Redis: `python -m tests.faults.matrix PYTEST_ARGUMENT...`.
+"""Runs pytest on other servers: `python -m tests.faults.matrix PYTEST_ARGUMENT...`.
 
-Each run gets a cache folder in which that server stands in for the embedded one.
+Each run gets a cache folder in which those stand in for the embedded ones.
 """
 
 import os
@@ -11,35 +11,38 @@ from pathlib import Path
 from inventory import settings
 from inventory.embedded.install import install
 from inventory.embedded.servers import programs
-from tests.faults.servers import scratch
+from tests.support.process import scratch
 
 _DEBIANS = Path("/usr/bin/redis-server")
 
 
-def run_on(server, cache_dir, arguments):
-    subprocess.run([server, "--version"], check=True)
+def run_on(server, postgres, cache_dir, arguments):
+    """`server` is Redis's program, and `postgres` the folder of Postgres's."""
+    for program in (server, postgres / "postgres"):
+        subprocess.run([program, "--version"], check=True)
     embedded = programs(cache_dir)
+    chosen = {program.name: program for program in [*embedded.iterdir(), *postgres.iterdir()]}
     with scratch() as folder:
-        folder.chmod(0o755)  # Postgres may run as another user.
         prefix = folder / embedded.parent.name
         (prefix / "bin").mkdir(parents=True)
         for marker in embedded.parent.glob(".*"):
             (prefix / marker.name).symlink_to(marker)
-        for program in embedded.iterdir():
-            target = server if program.name == "redis-server" else program
-            (prefix / "bin" / program.name).symlink_to(target)
+        for name, program in (chosen | {"redis-server": server}).items():
+            (prefix / "bin" / name).symlink_to(program)
         environment = {**os.environ, "INVENTORY_CACHE_DIR": str(folder)}
         return subprocess.run([sys.executable, "-m", "pytest", *arguments], env=environment)
 
 
 def main():
     cache_dir = settings.load().cache_dir
-    servers = [install(cache_dir / "valkey-9", ["valkey-server 9.*"]) / "valkey-server"]
+    valkey = install(cache_dir / "valkey-9", ["valkey-server 9.*"]) / "valkey-server"
+    oldest_postgres = install(cache_dir / "postgresql-14", ["postgresql 14.*"])
+    pairs = [(valkey, oldest_postgres)]
     if _DEBIANS.exists():
-        servers.append(_DEBIANS)
+        pairs.append((_DEBIANS, programs(cache_dir)))
     else:
         print("Skipping Redis 7.0, which needs Debian 12's redis-server package.")
-    return max(abs(run_on(server, cache_dir, sys.argv[1:]).returncode) for server in servers)
+    return max(abs(run_on(*pair, cache_dir, sys.argv[1:]).returncode) for pair in pairs)
 
 
 if __name__ == "__main__":

@@ -14,9 +14,9 @@ from inventory.ledger import keys, stores
 from inventory.ledger.connection import Ledger
 from tests.faults.checker import Evidence, violations
 from tests.faults.proxy import Proxy
-from tests.faults.servers import PostgresServer, data_server, scratch
+from tests.faults.servers import PostgresServer, data_server
 from tests.faults.traffic import Traffic
-from tests.support.process import ADMIN_KEY, Deployment, until
+from tests.support.process import ADMIN_KEY, Deployment, scratch, until
 
 SEED = int(os.environ.get("CHAOS_SEED") or 1)
 ROUNDS = int(os.environ.get("CHAOS_ROUNDS") or 1)

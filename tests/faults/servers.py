@@ -3,9 +3,7 @@
 import shutil
 import signal
 import subprocess
-import tempfile
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import suppress
 
 import asyncpg
 import psutil
@@ -25,13 +23,6 @@ PASSWORD = "p@ss/w:rd,#1"
 
 def program(name):
     return programs(settings.load().cache_dir) / name
-
-
-@contextmanager
-def scratch():
-    # Not pytest's folder, whose path can be too long for a socket.
-    with tempfile.TemporaryDirectory(prefix="inventory-") as folder:
-        yield Path(folder)
 
 
 class Certificates:

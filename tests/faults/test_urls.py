@@ -17,9 +17,9 @@ from inventory.ledger.connection import Ledger
 from inventory.settings import SetupError
 from tests.faults.proxy import TlsPostgresProxy
 from tests.faults.rig import Rig
-from tests.faults.servers import Certificates, PostgresServer, data_server, scratch
+from tests.faults.servers import Certificates, PostgresServer, data_server
 from tests.faults.topologies import SECRET
-from tests.support.process import eventually, free_port
+from tests.support.process import eventually, free_port, scratch
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
 

@@ -2,13 +2,12 @@
 
 import json
 import subprocess
-import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
 from inventory import settings
 from inventory.embedded.servers import attach, programs
-from tests.support.process import Deployment, eventually
+from tests.support.process import Deployment, eventually, scratch
 from tests.support.shop import lines, ok
 
 RELEASES = Path(__file__).with_name("releases")
@@ -66,9 +65,9 @@ READS = [
 def main():
     cache, name = settings.load().cache_dir, RELEASES / version("inventory")
     with (
-        tempfile.TemporaryDirectory(prefix="inventory-") as folder,
-        attach(Path(folder), cache) as urls,
-        Deployment.on(urls, Path(folder)) as deployment,
+        scratch() as folder,
+        attach(folder, cache) as urls,
+        Deployment.on(urls, folder) as deployment,
     ):
         http = deployment.serve().http
         for method, path, body in TRADE:

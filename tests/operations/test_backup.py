@@ -1,21 +1,16 @@
-import shutil
-import tempfile
-from pathlib import Path
-
 import pytest
 
-from tests.support.process import ADMIN_KEY, Deployment
+from tests.support.process import ADMIN_KEY, Deployment, scratch
 from tests.support.shop import lines, ok
 
 
 @pytest.fixture
 def embedded(tmp_path):
-    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
-    deployment = Deployment(tmp_path, data_dir=folder / "old", admin_key=ADMIN_KEY)
-    deployment.spare = folder / "new"
-    yield deployment
-    deployment.stop()
-    shutil.rmtree(folder)
+    with scratch() as folder:
+        deployment = Deployment(tmp_path, data_dir=folder / "old", admin_key=ADMIN_KEY)
+        deployment.spare = folder / "new"
+        yield deployment
+        deployment.stop()
 
 
 def test_a_backup_restores_into_a_new_folder_and_never_over_data(embedded, tmp_path):

@@ -6,9 +6,11 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
 import asyncpg
 import httpx
@@ -22,6 +24,14 @@ ADMIN_KEY = "key-for-tests"
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+@contextmanager
+def scratch():
+    """Not pytest's folder, whose path can be too long for a socket."""
+    with tempfile.TemporaryDirectory(prefix="inventory-") as folder:
+        Path(folder).chmod(0o711)  # Postgres 14, as another user, must reach its data by path.
+        yield Path(folder)
 
 
 def eventually(condition, seconds=60):
