@@ -41,7 +41,7 @@ WAITING_LINES = 50 * BATCH_LINES
 """Bounds the queue's memory when its orders are large."""
 OVERLAPPING_BATCHES = 3
 """One is decided while another commits, and one waits to. More only makes batches smaller."""
-OVERLAP_LINES = 100
+OVERLAP_LINES = 64
 """A batch costs as much as twenty orders, so one starts beside another only for this much."""
 OVERLAP_SECONDS = 0.05
 """After this long a batch starts in any case, since the one in front may be slow or stuck."""

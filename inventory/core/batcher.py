@@ -31,7 +31,7 @@ class Batcher:
         self._channel = channel
         self._loop = asyncio.get_running_loop()
         self._queue: deque[_Job] = deque()
-        self._waiting = self._waiting_lines = 0
+        self._waiting = self._waiting_lines = self._taken_lines = 0
         self._under_way: set[asyncio.Task[None]] = set()
         self._deciding: set[asyncio.Task[None]] = set()
         self._gathering = False
@@ -88,9 +88,12 @@ class Batcher:
         """Takes the queue as late as it can, so that all who come meanwhile share the batch."""
         end_turn = await self._channel.turns.take(self._queue[0].deadline)
         self._gathering = False
+        jobs, lines = self._take()
+        self._taken_lines += lines
         try:
-            await _Batch(self._take()).write(self._channel, self._decided)
+            await _Batch(jobs).write(self._channel, self._decided)
         finally:
+            self._taken_lines -= lines
             end_turn()
             self._under_way.discard(asyncio.current_task())
             self._decided()
@@ -100,13 +103,16 @@ class Batcher:
         if self._queue:
             self._start_if_due()
 
-    def _take(self) -> list[_Job]:
+    def _take(self) -> tuple[list[_Job], int]:
+        """Half the work in hand. Callers who all shared one batch would all come back together."""
         if self._patience:
             self._patience.cancel()
             self._patience = None
         jobs: list[_Job] = []
         count = lines = 0
-        while self._queue and count < limits.BATCH_ORDERS and lines < limits.SCRIPT_WORK:
+        half = (self._waiting_lines + self._taken_lines) / 2
+        enough = min(max(half, limits.OVERLAP_LINES), limits.SCRIPT_WORK)
+        while self._queue and count < limits.BATCH_ORDERS and lines < enough:
             job = self._queue.popleft()
             jobs.append(job)
             count += len(job.commands)
@@ -115,7 +121,7 @@ class Batcher:
         self._waiting_lines -= lines
         if self._queue:
             self._start_if_due()
-        return jobs
+        return jobs, lines
 
 
 class _Batch:
