@@ -74,6 +74,7 @@ class Exchange:
                 status, body, headers = 200, _encode(answer), [_JSON]
         except Exception as error:
             refusal = self._refusal(error, scope, request_id)
+            refusal.__traceback__ = None  # A cycle, whose collection would stall a sold-out sale.
             status, code, body = refusal.status, refusal.code, _encode(refusal.problem())
             headers = [_PROBLEM, *_HEADERS_BY_STATUS.get(status, ()), *refusal.headers]
         route = target.handler.__name__ if isinstance(target, Route) else "none"

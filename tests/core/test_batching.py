@@ -1,11 +1,13 @@
 """How requests share round trips."""
 
 import asyncio
+import gc
 from collections import defaultdict
 
 import pytest
 
 from inventory.contract import limits, requests
+from inventory.contract.refusals import Refusal
 from inventory.core import commands, write_path
 from inventory.core.turns import Turns
 from tests.support.shop import lines, ok
@@ -85,6 +87,14 @@ async def test_the_next_batch_is_decided_while_the_last_commits(shop, monkeypatc
     )
 
 
+async def test_a_crowd_is_split_so_that_its_halves_overlap(shop, calls):
+    await shop.restock({"A": 1000})
+    calls.clear()
+    submit = shop.store.batcher.submit
+    await asyncio.gather(*(submit([reserve_command(str(n), {"A": 1})]) for n in range(200)))
+    assert [len(batch) for [(_, batch)] in calls["decide"]] == [100, 100]
+
+
 async def test_stuck_stores_do_not_keep_their_turns():
     turns, never = Turns(), asyncio.get_running_loop().time() + 3600
     ends = [await turns.take(never) for _ in range(limits.TURNS)]
@@ -122,3 +132,18 @@ async def test_no_id_is_taken_for_part_of_an_entrys_format(shop, name):
         {"type": "reservation.held", "order_id": name},
         {"type": "stock.changed", "sku": name, "stock": 49},
     ]
+
+
+async def test_a_refusal_leaves_nothing_for_the_garbage_collector(shop):
+    def refusals():
+        return sum(type(each) is Refusal for each in gc.get_objects())
+
+    await shop.restock({"A": 1})
+    gc.disable()
+    try:
+        before = refusals()
+        for n in range(20):
+            assert (await shop.reserve(str(n), {"A": 2})).status_code == 409
+        assert refusals() - before < 5
+    finally:
+        gc.enable()
