@@ -157,13 +157,15 @@ def memory(rig: Rig, server: Server, scale: float) -> None:
         with ThreadPoolExecutor(4) as clients:
             list(clients.map(send, range(each)))
         rig.settle()
-        info: Any = rig.redis.info("memory")
-        sizes.append(info["used_memory"] / _MIB)
+        # By key, because the server's total swings by megabytes with its buffers and Lua's garbage.
+        usage: Any = [rig.redis.memory_usage(key, samples=0) for key in rig.redis.scan_iter()]
+        sizes.append(sum(usage) / 1024)
+    info: Any = rig.redis.info("memory")
     figure = (
-        f"{5 * each * limits.BATCH_ORDERS:,} orders: {', '.join(f'{s:.1f}' for s in sizes)} MiB"
+        f"{5 * each * limits.BATCH_ORDERS:,} orders: {', '.join(f'{s:.1f}' for s in sizes)} KiB; "
+        f"the server's peak {info['used_memory_peak'] / _MIB:.0f} MiB"
     )
-    peak = info["used_memory_peak"] / _MIB
-    report(f"{figure}; peak {peak:.0f}", "within 1 MiB", sizes[-1] < sizes[0] + 1)
+    report(figure, "within 1 MiB", max(sizes) < min(sizes) + 1024)
 
 
 GUARDS = {guard.__name__: guard for guard in (recovery, deadline, idle, overload, memory)}

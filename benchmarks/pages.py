@@ -51,8 +51,9 @@ SELECT n, 'order-' || n AS id, now() - interval '30 days' * (1 - n::float8 / :or
   CASE WHEN n > :orders * 0.99 THEN 'held' WHEN n > :orders * 0.97 THEN 'confirmed'
     WHEN n % 7 = 0 THEN 'expired' ELSE 'fulfilled' END AS state
 FROM generate_series(1, :orders) AS n;
-INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, record)
+INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, names, record)
 SELECT :store, id, 2 * n, state, int8multirange(int8range(2 * n - 1, 2 * n, '[]')),
+  CASE WHEN state IN ('held', 'confirmed') THEN ARRAY[sku, ' default'] ELSE ARRAY[sku] END,
   jsonb_build_object('order_id', id, 'state', state, 'version', 1,
     'created_ms', floor(extract(epoch FROM at) * 1000),
     'expires_ms', floor(extract(epoch FROM at) * 1000) + 86400000,

@@ -39,6 +39,10 @@ READS = (
     "/v1/locations",
     "/v1/events",
     "/v1/events?types=stock.low",
+    "/v1/store",
+    "/v1/webhooks",
+    "/health/ready",
+    "/metrics",
 )
 
 
@@ -72,6 +76,7 @@ class Timings:
             ("extend", "POST", f"{order}/extend", {"ttl_seconds": 3600}),
             ("confirm", "POST", f"{order}/confirm", {}),
             ("lock", "POST", f"{order}/lock", {"token": "t"}),
+            ("extend lock", "POST", f"{order}/lock/extend", {"token": "t", "ttl_seconds": 60}),
             ("release lock", "POST", f"{order}/lock/release", {"token": "t"}),
             ("fulfil", "POST", f"{order}/fulfilments", {"id": "1", **lines()}),
             ("return", "POST", f"{order}/returns", {"id": "1", **lines()}),
@@ -92,6 +97,13 @@ class Timings:
         ):
             self.call(f"{title}, {size}", method, path, body)
 
+    def settings(self, turn: int) -> None:
+        """Each call is a change, if `turn` rises by one."""
+        self.call("set a policy", "PATCH", "/v1/stock/S7", {"safety_stock": turn + 1})
+        self.call("set the rate window", "PATCH", "/v1/store", {"rate_window_seconds": turn + 1})
+        shop = {"priority": 1, "sellable": turn % 2 == 1}
+        self.call("close or open a location of 2,000 SKUs", "PUT", "/v1/locations/shop", shop)
+
 
 def measure(rig: Rig, skus: int, orders: int, repeats: int) -> dict[str, float]:
     rig.inventory("migrate")
@@ -104,6 +116,8 @@ def measure(rig: Rig, skus: int, orders: int, repeats: int) -> dict[str, float]:
         for size in (1, 2000):
             for repeat in range(repeats):
                 timings.writes(f"{size}-{repeat}", [f"S{number}" for number in range(size)])
+        for turn in range(2 * repeats):
+            timings.settings(turn)
         for path in READS * repeats:
             timings.call(f"GET {path}", "GET", path)
         figures = {title: statistics.median(times) for title, times in timings.ms.items()}
