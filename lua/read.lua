@@ -1,6 +1,7 @@
 #!lua flags=no-writes
 -- Read SKUs, unless Redis is behind the ledger's head.
--- ARGV: the ledger's head, then { view = "stock" or "offer", skus, locations? } as JSON.
+-- ARGV: the ledger's head, then { view = "stock" or "offer", names, locations? } as JSON.
+-- `names` are those of the SKUs' records, which the worker makes faster than Lua would.
 -- Reply: a JSON array of readings, or of offers with -1 for no limit. A SKU that is not loaded is
 -- null. The whole reply is nil when Redis cannot answer.
 local chain = require("lib.chain")
@@ -13,7 +14,7 @@ local store = require("lib.store")
 
 local call = check.argument(cjson.decode(ARGV[2]), {
   view = check.text,
-  skus = check.list(check.text, limits.READ_SKUS),
+  names = check.list(check.text, limits.READ_SKUS),
   locations = check.codes,
 })
 
@@ -36,10 +37,7 @@ local function parts_loaded(record)
   return true
 end
 
-local names, found, locations = {}, {}, store.sources(call.locations)
-for index, sku in ipairs(call.skus) do
-  names[index] = "s:" .. sku
-end
+local names, found, locations = call.names, {}, store.sources(call.locations)
 local stored = names[1] and redis.call("HMGET", chain.STATE, unpack(names))
 local decode = cjson.decode
 for index = 1, #names do
@@ -47,7 +45,7 @@ for index = 1, #names do
   if not record or record.policy.components and not parts_loaded(record) then
     found[index] = "null"
   elseif call.view == "stock" then
-    found[index] = cjson.encode(readings.of(call.skus[index], record))
+    found[index] = cjson.encode(readings.of(names[index]:sub(3), record))
   else
     found[index] = digits[readings.offer(record, locations) or -1]
   end

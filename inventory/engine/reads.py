@@ -7,7 +7,7 @@ import msgspec
 
 from inventory.contract import limits
 from inventory.contract.chain import Head
-from inventory.contract.records import StockReading
+from inventory.contract.records import STOCK, StockReading
 from inventory.engine.connection import Engine, ScriptCall
 
 T = TypeVar("T")
@@ -38,8 +38,8 @@ async def _read(
     """Leaves out SKUs that are not loaded, and all of them when Redis is behind `head`."""
     chunks = [skus[at : at + limits.READ_SKUS] for at in range(0, len(skus), limits.READ_SKUS)]
     calls = [
-        ScriptCall("read", head, (msgspec.json.encode({**call, "skus": chunk}),))
-        for chunk in chunks
+        ScriptCall("read", head, (msgspec.json.encode({**call, "names": names}),))
+        for names in ([STOCK + sku for sku in chunk] for chunk in chunks)
     ]
     return {
         sku: value

@@ -10,7 +10,7 @@ from inventory.engine.scripts import scripts
 
 
 def offers(*skus):
-    return json.dumps({"view": "offer", "skus": skus})
+    return json.dumps({"view": "offer", "names": [f"s:{sku}" for sku in skus]})
 
 
 async def test_load_adopts_a_recalled_sku_only_if_it_is_absent(lua):
@@ -31,7 +31,7 @@ async def test_read_tells_unloaded_from_zero_and_will_not_answer_from_behind(lua
 
 
 async def test_read_takes_at_most_500_skus(lua):
-    assert "bad argument: skus" in str(await lua.raw("read", offers(*["A"] * 501)))
+    assert "bad argument: names" in str(await lua.raw("read", offers(*["A"] * 501)))
 
 
 async def test_inspect_shows_records_with_the_uncommitted_entries(lua):
