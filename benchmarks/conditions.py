@@ -129,6 +129,7 @@ def distant(rig: Rig) -> Iterator[dict[str, str]]:
         }
     finally:
         relay.kill()
+        relay.join()
 
 
 @click.command(help=__doc__)

@@ -54,6 +54,13 @@ class Server(ABC):
         return self._process is not None and self._process.poll() is not None
 
     def stop(self) -> None:
+        with suppress(FileNotFoundError):
+            self._stop_by_pid_file()
+        if self._process:
+            self._process.send_signal(signal.SIGINT)  # In case its folder has been deleted.
+            self._process.wait()
+
+    def _stop_by_pid_file(self) -> None:
         told = self.has_exited()
         while not locks.is_free(self._lock):
             if not told:
@@ -61,8 +68,6 @@ class Server(ABC):
                     os.kill(int(self.pid_file.read_text().split()[0]), signal.SIGINT)
                     told = True
             time.sleep(_POLL_SECONDS)
-        if self._process:
-            self._process.wait()
 
     def _run(self, program: str, *arguments: str | Path, **options: Any) -> subprocess.Popen[bytes]:
         with self._log.open("a") as log:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 import redis
 
@@ -87,6 +88,17 @@ def test_a_server_that_dies_is_started_again(embedded):
         os.kill(int((embedded.layout.data_dir / pid_file).read_text().split()[0]), signal.SIGKILL)
     path = "/v1/reservations/1001/confirm"
     eventually(lambda: server.http.post(path, headers=key).status_code == 200)
+
+
+def test_the_servers_stop_when_their_folder_is_deleted(embedded):
+    embedded.serve()
+    pid_files = embedded.layout.run / "redis.pid", embedded.layout.postgres / "postmaster.pid"
+    servers = [psutil.Process(int(file.read_text().split()[0])) for file in pid_files]
+    shutil.rmtree(embedded.layout.data_dir.rename(embedded.layout.data_dir.with_name("deleted")))
+    _, alive = psutil.wait_procs(servers, timeout=30)
+    for server in alive:
+        server.kill()
+    assert alive == []
 
 
 def test_a_file_named_inventory_in_the_current_folder_is_not_run(embedded, tmp_path):
