@@ -33,7 +33,7 @@ async def reserve(caller: Caller, body: requests.Reserve) -> Reply[Reservation]:
             result.headers = _rate_headers(
                 result.fields["attempts_left"], result.fields.get("retry_after")
             )
-        raise result.with_traceback(None)
+        raise result
     headers = () if result.attempts_left is None else _rate_headers(result.attempts_left)
     return Reply(201 if result.created else 200, result.reservation(), headers)
 
