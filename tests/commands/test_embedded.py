@@ -5,7 +5,6 @@ import signal
 import stat
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import psutil
@@ -14,20 +13,25 @@ import redis
 
 from inventory.embedded import locks
 from inventory.embedded.layout import Layout
-from tests.support.process import Deployment, eventually
+from tests.support.process import Deployment, eventually, scratch
 from tests.support.shop import lines, ok
 
 
 @pytest.fixture
 def embedded(tmp_path):
-    folder = Path(tempfile.mkdtemp(prefix="inventory-"))
-    deployment = Deployment(tmp_path, data_dir=folder / "my data")
-    deployment.layout = Layout(folder / "my data")
-    yield deployment
-    deployment.stop()
-    eventually(lambda: nothing_runs(deployment.layout))
-    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
-    shutil.rmtree(folder)
+    with scratch(0o700) as folder:
+        deployment = Deployment(tmp_path, data_dir=folder / "my data")
+        deployment.layout = Layout(folder / "my data")
+        yield deployment
+        deployment.stop()
+        eventually(lambda: nothing_runs(deployment.layout))
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+
+
+def server_pids(layout):
+    """Redis's and Postgres's."""
+    files = layout.run / "redis.pid", layout.postgres / "postmaster.pid"
+    return [int(file.read_text().split()[0]) for file in files]
 
 
 def nothing_runs(layout):
@@ -65,7 +69,7 @@ def test_the_first_start_shows_a_key_once_and_data_survives_ctrl_c(embedded):
 @pytest.mark.parametrize("killed", ["service", "service and keeper", "everything"])
 def test_the_next_start_recovers_from_kill_9(embedded, killed):
     server, key = first_start(embedded)
-    postgres = int((embedded.layout.postgres / "postmaster.pid").read_text().split()[0])
+    _, postgres = server_pids(embedded.layout)
     keeper = os.getpgid(postgres)
     if killed == "everything":
         os.killpg(keeper, signal.SIGKILL)
@@ -84,16 +88,15 @@ def test_the_next_start_recovers_from_kill_9(embedded, killed):
 
 def test_a_server_that_dies_is_started_again(embedded):
     server, key = first_start(embedded)
-    for pid_file in ("run/redis.pid", "postgres/postmaster.pid"):
-        os.kill(int((embedded.layout.data_dir / pid_file).read_text().split()[0]), signal.SIGKILL)
+    for pid in server_pids(embedded.layout):
+        os.kill(pid, signal.SIGKILL)
     path = "/v1/reservations/1001/confirm"
     eventually(lambda: server.http.post(path, headers=key).status_code == 200)
 
 
 def test_the_servers_stop_when_their_folder_is_deleted(embedded):
     embedded.serve()
-    pid_files = embedded.layout.run / "redis.pid", embedded.layout.postgres / "postmaster.pid"
-    servers = [psutil.Process(int(file.read_text().split()[0])) for file in pid_files]
+    servers = [psutil.Process(pid) for pid in server_pids(embedded.layout)]
     shutil.rmtree(embedded.layout.data_dir.rename(embedded.layout.data_dir.with_name("deleted")))
     _, alive = psutil.wait_procs(servers, timeout=30)
     for server in alive:

@@ -6,7 +6,7 @@ from tests.support.shop import lines, ok
 
 @pytest.fixture
 def embedded(tmp_path):
-    with scratch() as folder:
+    with scratch(0o700) as folder:
         deployment = Deployment(tmp_path, data_dir=folder / "old", admin_key=ADMIN_KEY)
         deployment.spare = folder / "new"
         yield deployment

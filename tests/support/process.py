@@ -27,10 +27,13 @@ def free_port():
 
 
 @contextmanager
-def scratch():
-    """Not pytest's folder, whose path can be too long for a socket."""
+def scratch(mode=0o711):
+    """Not pytest's folder, whose path can be too long for a socket.
+
+    Others may pass through by default, since Postgres 14 must reach its data by path.
+    """
     with tempfile.TemporaryDirectory(prefix="inventory-") as folder:
-        Path(folder).chmod(0o711)  # Postgres 14, as another user, must reach its data by path.
+        Path(folder).chmod(mode)
         yield Path(folder)
 
 
