@@ -97,7 +97,8 @@ def test_a_server_that_dies_is_started_again(embedded):
 def test_the_servers_stop_when_their_folder_is_deleted(embedded):
     embedded.serve()
     servers = [psutil.Process(pid) for pid in server_pids(embedded.layout)]
-    shutil.rmtree(embedded.layout.data_dir.rename(embedded.layout.data_dir.with_name("deleted")))
+    gone = embedded.layout.data_dir.rename(embedded.layout.data_dir.with_name("deleted"))
+    shutil.rmtree(gone, ignore_errors=True)  # The servers remove files too, as they stop.
     _, alive = psutil.wait_procs(servers, timeout=30)
     for server in alive:
         server.kill()
