@@ -36,7 +36,7 @@ chaos: $(VENV)/.dev
 	CHAOS_SEED=$(SEED) CHAOS_ROUNDS=$(ROUNDS) $(BIN)/pytest tests/faults $(ARGS)
 
 # What depends on the servers, again on Valkey with Postgres 14, and on Debian's Redis 7.0.
-ON_SERVERS := tests/lua tests/core tests/api tests/stock \
+ON_SERVERS := tests/lua tests/writes tests/api tests/stock \
   tests/faults/test_redis_faults.py tests/faults/test_failover.py
 matrix: $(VENV)/.dev
 	$(BIN)/python -m tests.faults.matrix $(or $(ARGS),$(ON_SERVERS))

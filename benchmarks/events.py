@@ -24,7 +24,7 @@ from redis.asyncio import Redis
 from benchmarks.load import load
 from benchmarks.rig import KEY, Rig, Server, free_port, fresh_rig
 from inventory.contract.events import ALERT_CHANNEL, ALERT_TYPES
-from inventory.core.tasks import cancel
+from inventory.tasks import cancel
 
 ALERTS_PER_SECOND = 20
 PATIENCE_SECONDS = 60

@@ -18,14 +18,14 @@ from redis.asyncio import Redis
 from benchmarks.rig import fresh_rig
 from inventory import runtime
 from inventory.contract import requests
-from inventory.core import commands, stock_commands
-from inventory.core.commands import Command
-from inventory.core.store import Store
 from inventory.engine import reads
 from inventory.engine.decide import decide
-from inventory.ledger import stores
+from inventory.ledger.access import stores
 from inventory.ledger.write_path import commit, recall
+from inventory.service.store import Store
 from inventory.settings import ServerUrls
+from inventory.writes import commands, stock_commands
+from inventory.writes.commands import Command
 
 ROUNDS = 200
 KEYS = [f"S{number}" for number in range(100)]
@@ -79,7 +79,7 @@ async def script_ms(store: Store, make: Callable[[], list[list[Command]]]) -> fl
         recalled = await recall(store.ledger, store.id, names)
         batches = [(call[0].script, [command.request for command in call]) for call in calls]
         started = time.perf_counter()
-        *_, last = await decide(store.channel.engine, recalled, batches)
+        *_, last = await decide(store.link.engine, recalled, batches)
         times.append(time.perf_counter() - started)
         assert last.status == "decided"
         assert not any(outcome.refusal for outcome in last.outcomes())
@@ -101,7 +101,7 @@ async def our_ways(store: Store) -> list[float]:
     lock = commands.lock("0", requests.Lock("token"))
     unlock = commands.release_lock("0", requests.ReleaseLock("token"))
     return [
-        await median_ms(partial(reads.offers, store.channel.engine, head, KEYS, None)),
+        await median_ms(partial(reads.offers, store.link.engine, head, KEYS, None)),
         await script_ms(store, lambda: [[reserve(key) for key in KEYS]]),
         await script_ms(store, lambda: [[lock], [unlock]]),
     ]

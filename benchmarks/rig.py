@@ -20,7 +20,7 @@ import redis
 from inventory import runtime, settings
 from inventory.embedded.layout import Layout
 from inventory.embedded.servers import attach, programs
-from inventory.ledger import keys, stores
+from inventory.ledger.access import keys, stores
 
 KEY = "key-for-benchmarks"
 

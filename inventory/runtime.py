@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from inventory import logs
 from inventory.contract import limits
-from inventory.core.service import Service
 from inventory.embedded.servers import attach
 from inventory.engine.connection import Engine
-from inventory.ledger.connection import Ledger
-from inventory.ledger.migrate import migrate
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.migrate import migrate
+from inventory.service.process import Service
 from inventory.settings import ServerUrls, Settings
 from inventory.telemetry import tracing
 from inventory.workers.background import background_work

@@ -1,9 +1,9 @@
 #!lua
 -- Add to or take from what is on hand, even below what is reserved: that is the truth about the
--- shelf. Refuses as lib.stock_operation does, and insufficient_on_hand below zero.
+-- shelf. Refuses as lib.stock.stock_operation does, and insufficient_on_hand below zero.
 local check = require("lib.check")
 local limits = require("lib.limits")
-local stock_operation = require("lib.stock_operation")
+local stock_operation = require("lib.stock.stock_operation")
 
 local delta = check.between(-limits.QUANTITY * limits.LINES, limits.QUANTITY * limits.LINES)
 

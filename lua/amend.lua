@@ -2,17 +2,17 @@
 -- Give an order a new set of lines, new locations, or its customer. Refused, the old hold stands.
 -- Refuses, first match wins: not_found, reservation_released, lock_lost, locked, already_fulfilled,
 -- already_confirmed, wrong_state, version_conflict, invalid_request (another customer),
--- below_fulfilled, and as lib.allocation does. A reduction skips lib.allocation, so it succeeds.
-local allocation = require("lib.allocation")
-local batch = require("lib.batch")
+-- below_fulfilled, and as lib.orders.allocation does. A reduction skips lib.orders.allocation, so it succeeds.
+local allocation = require("lib.orders.allocation")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local entry = require("lib.entry")
-local holdings = require("lib.holdings")
-local lines = require("lib.lines")
-local locks = require("lib.locks")
-local orders = require("lib.orders")
+local entry = require("lib.journal.entry")
+local holdings = require("lib.orders.holdings")
+local lines = require("lib.orders.lines")
+local locks = require("lib.orders.locks")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
-local policies = require("lib.policies")
+local policies = require("lib.orders.policies")
 
 local shape = {
   order_id = check.text,

@@ -3,12 +3,12 @@
 -- Expiry rechecks the state and the deadline, ignores locks, and does nothing when it is not due.
 -- Release refuses, first match wins: not_found, lock_lost, locked, already_fulfilled,
 -- already_confirmed, wrong_state
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local entry = require("lib.entry")
-local holdings = require("lib.holdings")
-local locks = require("lib.locks")
-local orders = require("lib.orders")
+local entry = require("lib.journal.entry")
+local holdings = require("lib.orders.holdings")
+local locks = require("lib.orders.locks")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = {

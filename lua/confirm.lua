@@ -1,11 +1,11 @@
 #!lua
 -- Mark an order as paid. An expired one takes its stock again.
 -- Refuses, first match wins: not_found, reservation_released, version_conflict, and as
--- lib.allocation does
-local allocation = require("lib.allocation")
-local batch = require("lib.batch")
+-- lib.orders.allocation does
+local allocation = require("lib.orders.allocation")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local orders = require("lib.orders")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = {

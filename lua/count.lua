@@ -2,18 +2,18 @@
 -- Set what is on hand, and create the SKUs that are new.
 -- With `as_of_ms` the count is the truth at that time, and what has physically moved since applies
 -- on top. A count older than the level's last is skipped.
--- Refuses as lib.stock_operation does, invalid_request (as of the future) and count_conflict.
+-- Refuses as lib.stock.stock_operation does, invalid_request (as of the future) and count_conflict.
 -- An import is `lenient`: it skips kits and conflicts instead. It is `quiet`, too: it wants no stock.
 -- Result: { changed, skipped? = { { sku, location, reason, on_hand } } }
 local check = require("lib.check")
-local entry = require("lib.entry")
+local entry = require("lib.journal.entry")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
-local past = require("lib.past")
-local records = require("lib.records")
-local stock = require("lib.stock")
-local stock_operation = require("lib.stock_operation")
-local tail = require("lib.tail")
+local past = require("lib.stock.past")
+local records = require("lib.journal.records")
+local stock = require("lib.stock.stock")
+local stock_operation = require("lib.stock.stock_operation")
+local tail = require("lib.journal.tail")
 
 local level_size = check.between(0, limits.LEVEL)
 local shape = {

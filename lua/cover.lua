@@ -9,18 +9,18 @@
 -- its claim: `claimed` has the units of each SKU that are held back from those behind it. A pass
 -- that could serve an order which needs other SKUs too starts again with their queues merged in,
 -- so that a kit passes nobody who is older.
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local edits = require("lib.edits")
-local entry = require("lib.entry")
-local holdings = require("lib.holdings")
+local edits = require("lib.stock.edits")
+local entry = require("lib.journal.entry")
+local holdings = require("lib.orders.holdings")
 local limits = require("lib.limits")
-local lines = require("lib.lines")
-local orders = require("lib.orders")
+local lines = require("lib.orders.lines")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
-local pool = require("lib.pool")
-local stock = require("lib.stock")
-local store = require("lib.store")
+local pool = require("lib.stock.pool")
+local stock = require("lib.stock.stock")
+local store = require("lib.stock.store")
 
 local shape = {
   sku = check.text,

@@ -1,11 +1,11 @@
 #!lua
 -- Move a hold's deadline to now + ttl, never earlier. An expired one takes its stock again.
--- Refuses, first match wins: not_found, reservation_released, and as lib.allocation does
-local allocation = require("lib.allocation")
-local batch = require("lib.batch")
+-- Refuses, first match wins: not_found, reservation_released, and as lib.orders.allocation does
+local allocation = require("lib.orders.allocation")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local entry = require("lib.entry")
-local orders = require("lib.orders")
+local entry = require("lib.journal.entry")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = { order_id = check.text, ttl_ms = check.positive, actor = check.text }

@@ -1,10 +1,10 @@
 #!lua
 -- Lengthen the lease of the token that holds an order's lock.
 -- Refuses, first match wins: not_found, lock_lost
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local locks = require("lib.locks")
-local orders = require("lib.orders")
+local locks = require("lib.orders.locks")
+local orders = require("lib.orders.orders")
 
 local shape = { order_id = check.text, token = check.text, ttl_ms = check.positive }
 

@@ -2,7 +2,7 @@
 -- Drop the entries up to a committed head, and renew the keys' expiry.
 -- ARGV: a head that the ledger committed a few seconds ago.
 -- Reply: 1 when there is more to forget, otherwise 0.
-local chain = require("lib.chain")
+local chain = require("lib.journal.chain")
 local limits = require("lib.limits")
 
 local head = chain.head()

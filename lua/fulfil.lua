@@ -2,17 +2,17 @@
 -- Ship some or all of a confirmed order, which lowers on hand and reserved together.
 -- Refuses, first match wins: not_found, id_reused, lock_lost, locked, not_confirmed,
 -- invalid_request (shipped in the future), unknown_location, exceeds_reserved, insufficient_on_hand
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local holdings = require("lib.holdings")
-local lines = require("lib.lines")
-local locks = require("lib.locks")
-local operations = require("lib.operations")
-local orders = require("lib.orders")
+local holdings = require("lib.orders.holdings")
+local lines = require("lib.orders.lines")
+local locks = require("lib.orders.locks")
+local operations = require("lib.journal.operations")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
-local past = require("lib.past")
-local shipment = require("lib.shipment")
-local store = require("lib.store")
+local past = require("lib.stock.past")
+local shipment = require("lib.orders.shipment")
+local store = require("lib.stock.store")
 
 local shape = {
   order_id = check.text,

@@ -2,7 +2,7 @@
 -- Show records as Redis holds them, with the entries that the ledger may still lack.
 -- ARGV: the ledger's head, record names as JSON.
 -- Reply: { doubt or "", entries after the ledger's head, each record's JSON or nil }
-local chain = require("lib.chain")
+local chain = require("lib.journal.chain")
 local check = require("lib.check")
 local limits = require("lib.limits")
 

@@ -1,10 +1,10 @@
 #!lua
 -- Take an order's lock. The holder's repeat renews it; a new lease raises the fence.
 -- Refuses, first match wins: not_found, locked
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local locks = require("lib.locks")
-local orders = require("lib.orders")
+local locks = require("lib.orders.locks")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = { order_id = check.text, token = check.text, ttl_ms = check.positive }

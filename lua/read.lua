@@ -4,13 +4,13 @@
 -- `names` are those of the SKUs' records, which the worker makes faster than Lua would.
 -- Reply: a JSON array of readings, or of offers with -1 for no limit. A SKU that is not loaded is
 -- null. The whole reply is nil when Redis cannot answer.
-local chain = require("lib.chain")
+local chain = require("lib.journal.chain")
 local check = require("lib.check")
-local digits = require("lib.digits")
+local digits = require("lib.journal.digits")
 local limits = require("lib.limits")
-local readings = require("lib.readings")
-local stock = require("lib.stock")
-local store = require("lib.store")
+local readings = require("lib.stock.readings")
+local stock = require("lib.stock.stock")
+local store = require("lib.stock.store")
 
 local call = check.argument(cjson.decode(ARGV[2]), {
   view = check.text,

@@ -1,10 +1,10 @@
 #!lua
 -- Free an order's lock, only if the token holds it.
 -- Refuses: not_found
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local locks = require("lib.locks")
-local orders = require("lib.orders")
+local locks = require("lib.orders.locks")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = { order_id = check.text, token = check.text }

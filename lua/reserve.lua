@@ -2,12 +2,12 @@
 -- Hold every line of an order, or none.
 -- KEYS after the first two: the rate limit's window, for each request that has an `attempt`.
 -- Refuses, first match wins: reservation_expired or reservation_released (a replay), rate_limited,
--- id_reused, and as lib.allocation does
-local allocation = require("lib.allocation")
-local batch = require("lib.batch")
+-- id_reused, and as lib.orders.allocation does
+local allocation = require("lib.orders.allocation")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local entry = require("lib.entry")
-local orders = require("lib.orders")
+local entry = require("lib.journal.entry")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
 local shape = {
@@ -56,7 +56,8 @@ local function limited(request)
   local order = orders.get(request.order_id)
   local repeated = order and order.fingerprint == request.fingerprint
   if request.attempt then
-    left, wait_ms = require("lib.attempts").make(KEYS[last_key], not repeated and request.attempt)
+    left, wait_ms =
+      require("lib.orders.attempts").make(KEYS[last_key], not repeated and request.attempt)
   end
   local json = repeated and replay(order)
     or wait_ms and outcome.refuse("rate_limited", { retry_after = math.ceil(wait_ms / 1000) })
@@ -68,5 +69,5 @@ end
 entry.rest.orders_are_new = true
 
 return batch.run(shape, limited, function()
-  return last_key > 2 and require("lib.attempts").write()
+  return last_key > 2 and require("lib.orders.attempts").write()
 end)

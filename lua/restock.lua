@@ -1,7 +1,7 @@
 #!lua
--- Add stock, and create the SKUs that are new. Refuses as lib.stock_operation does.
+-- Add stock, and create the SKUs that are new. Refuses as lib.stock.stock_operation does.
 local check = require("lib.check")
-local stock_operation = require("lib.stock_operation")
+local stock_operation = require("lib.stock.stock_operation")
 
 return stock_operation.run({
   kind = "restock",

@@ -2,13 +2,13 @@
 -- After a location has changed, look again at the next SKUs that it stocks: they may have crossed
 -- an alert's line, or may cover backorders. The store's settings say how far this has come.
 -- Does nothing unless `pass` and `after` are where it stands.
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local edits = require("lib.edits")
+local edits = require("lib.stock.edits")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
-local stock = require("lib.stock")
-local store = require("lib.store")
+local stock = require("lib.stock.stock")
+local store = require("lib.stock.store")
 
 local shape = {
   pass = check.positive,

@@ -2,11 +2,11 @@
 -- Create or replace a location. When that changes what may be sold from it, review.lua follows.
 -- With `if_absent`, a location that exists is left as it is.
 -- Refuses: invalid_request (too many locations)
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local limits = require("lib.limits")
 local outcome = require("lib.outcome")
-local store = require("lib.store")
+local store = require("lib.stock.store")
 
 local shape = {
   if_absent = check.optional(check.flag),

@@ -2,14 +2,14 @@
 -- Change some of a SKU's policy, and create the SKU if it is new.
 -- `set` has the fields to change, and `clear` names those that go back to their defaults.
 -- Refuses, first match wins: policy_conflict, unknown_sku (of a kit's parts)
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local edits = require("lib.edits")
+local edits = require("lib.stock.edits")
 local limits = require("lib.limits")
-local lines = require("lib.lines")
+local lines = require("lib.orders.lines")
 local outcome = require("lib.outcome")
-local readings = require("lib.readings")
-local stock = require("lib.stock")
+local readings = require("lib.stock.readings")
+local stock = require("lib.stock.stock")
 
 local units = check.optional(check.between(0, limits.LEVEL))
 local shape = {

@@ -1,9 +1,9 @@
 #!lua
 -- Change the store's rate limit. `no_rate_limit` removes it.
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local outcome = require("lib.outcome")
-local store = require("lib.store")
+local store = require("lib.stock.store")
 
 local shape = {
   rate_limit = check.optional(check.positive),

@@ -2,16 +2,16 @@
 -- Record a return, and put the goods back on a shelf unless told not to. Locks do not stop it.
 -- Refuses, first match wins: not_found, id_reused, unknown_location, exceeds_fulfilled,
 -- not_stocked, invalid_request (a level would overflow)
-local batch = require("lib.batch")
+local batch = require("lib.journal.batch")
 local check = require("lib.check")
-local edits = require("lib.edits")
-local lines = require("lib.lines")
-local operations = require("lib.operations")
-local orders = require("lib.orders")
+local edits = require("lib.stock.edits")
+local lines = require("lib.orders.lines")
+local operations = require("lib.journal.operations")
+local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
-local stock = require("lib.stock")
-local stock_operation = require("lib.stock_operation")
-local store = require("lib.store")
+local stock = require("lib.stock.stock")
+local stock_operation = require("lib.stock.stock_operation")
+local store = require("lib.stock.store")
 
 local shape = {
   order_id = check.text,

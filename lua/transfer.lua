@@ -1,10 +1,10 @@
 #!lua
 -- Move unreserved units between two locations.
--- Refuses as lib.stock_operation does, and insufficient_stock.
+-- Refuses as lib.stock.stock_operation does, and insufficient_stock.
 local check = require("lib.check")
 local outcome = require("lib.outcome")
-local stock = require("lib.stock")
-local stock_operation = require("lib.stock_operation")
+local stock = require("lib.stock.stock")
+local stock_operation = require("lib.stock.stock_operation")
 
 local function changes_of(request)
   local changes, shortages = {}, {}

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from inventory.ledger.tables import SCHEMA
+from inventory.ledger.database.tables import SCHEMA
 
 context.configure(connection=context.config.attributes["connection"], version_table_schema=SCHEMA)
 context.run_migrations()

@@ -26,7 +26,7 @@ from inventory.admin.pages import (
 from inventory.admin.rendering import ROOT, STATIC, Html, redirect, render
 from inventory.admin.visit import Page
 from inventory.contract.refusals import Refusal, Unavailable
-from inventory.core.service import Service
+from inventory.service.process import Service
 
 log = structlog.get_logger()
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from inventory.admin import limits
 from inventory.admin.rendering import number
-from inventory.ledger.trends import Reading
+from inventory.ledger.stock.trends import Reading
 
 _GRID_STEPS = 4
 _BAR_SHARE = 0.72

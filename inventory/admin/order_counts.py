@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from inventory.admin import limits
-from inventory.ledger import trends
-from inventory.ledger.connection import Ledger
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.stock import trends
 
 
 class Period(NamedTuple):

@@ -7,7 +7,8 @@ from inventory.admin import forms, limits
 from inventory.admin.visit import Visit
 from inventory.contract.answers import Location, Movement, Page, Reservation, Stock
 from inventory.contract.requests import FindMovements, FindReservations
-from inventory.ledger import movements, reservations, stock, summaries
+from inventory.ledger.orders import reservations
+from inventory.ledger.stock import catalogue, movements, summaries
 
 
 class History(NamedTuple):
@@ -16,11 +17,11 @@ class History(NamedTuple):
 
 
 async def locations(visit: Visit) -> list[Location]:
-    return (await stock.store_record(visit.ledger, visit.store.id)).locations
+    return (await catalogue.store_record(visit.ledger, visit.store.id)).locations
 
 
 async def stock_of(visit: Visit, skus: Sequence[str]) -> list[Stock]:
-    shelves = await stock.shelves(visit.ledger, visit.store.id, skus)
+    shelves = await catalogue.shelves(visit.ledger, visit.store.id, skus)
     return [shelves.reading(sku).answer() for sku in skus if sku in shelves.records]
 
 

@@ -13,8 +13,8 @@ from inventory.admin.cookies import AnyRequest
 from inventory.admin.rendering import Html, redirect, render
 from inventory.api.decoding import decode_query, read_body
 from inventory.contract.refusals import Refusal
-from inventory.core.service import Service
-from inventory.ledger import sessions
+from inventory.ledger.access import sessions
+from inventory.service.process import Service
 
 
 class Visit:

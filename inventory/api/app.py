@@ -26,7 +26,7 @@ from inventory.api import (
 from inventory.api.exchange import Exchange
 from inventory.api.route import Route
 from inventory.contract.refusals import Refusal
-from inventory.core.service import Service
+from inventory.service.process import Service
 
 ROUTES = [
     each

@@ -8,10 +8,10 @@ from inventory.contract import limits, requests
 from inventory.contract.answers import BatchResult, BatchResults, Page, Reservation
 from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.roles import ADMIN, CHECKOUT, FULFILMENT, READ
-from inventory.core import commands
-from inventory.core.keyring import Caller
-from inventory.core.write_path import Result
-from inventory.ledger import reservations
+from inventory.ledger.orders import reservations
+from inventory.service.keyring import Caller
+from inventory.writes import commands
+from inventory.writes.write_path import Result
 
 _reserve = msgspec.json.Decoder(requests.Reserve)
 

@@ -12,9 +12,9 @@ from inventory.contract import limits
 from inventory.contract.events import NOW, Event, Feed, Follow, ListEvents, Resume
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import READ
-from inventory.core import feed
-from inventory.core.keyring import Caller
-from inventory.core.service import Service
+from inventory.events import feed
+from inventory.service.keyring import Caller
+from inventory.service.process import Service
 
 # The second keeps nginx from holding events back. The third is because the service may hang up.
 _HEADERS = (b"cache-control", b"no-store"), (b"x-accel-buffering", b"no"), (b"connection", b"close")

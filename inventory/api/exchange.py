@@ -24,8 +24,8 @@ from inventory.api.streaming import Streamer
 from inventory.api.uploads import Upload
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.contract.requests import Request
-from inventory.core.keyring import Caller
-from inventory.core.service import Service
+from inventory.service.keyring import Caller
+from inventory.service.process import Service
 from inventory.telemetry import metrics
 
 log = structlog.get_logger()

@@ -14,9 +14,9 @@ from inventory.contract.imports import (
 )
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN
-from inventory.core.keyring import Caller
-from inventory.ledger import stores
-from inventory.ledger.imports import progress
+from inventory.ledger.access import stores
+from inventory.ledger.files.imports import progress
+from inventory.service.keyring import Caller
 from inventory.sheets import exports, imports
 
 _UTF8_CSV = f"{CSV}; charset=utf-8"

@@ -4,8 +4,8 @@ from inventory.api.route import Reply, created_or_replayed, route
 from inventory.contract import requests
 from inventory.contract.answers import Lease, LockReleased, Reservation
 from inventory.contract.roles import FULFILMENT
-from inventory.core import commands
-from inventory.core.keyring import Caller
+from inventory.service.keyring import Caller
+from inventory.writes import commands
 
 
 @route("POST /v1/reservations/{order_id}/lock", FULFILMENT, ["not_found", "locked"])

@@ -2,7 +2,7 @@
 
 from inventory.api.route import route
 from inventory.contract.answers import Health
-from inventory.core.service import Service
+from inventory.service.process import Service
 
 
 @route("GET /health/live", None)

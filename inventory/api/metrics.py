@@ -12,9 +12,9 @@ from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_STORE
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.contract.roles import READ
-from inventory.core.keyring import Caller
-from inventory.core.service import Service
-from inventory.ledger import webhooks
+from inventory.ledger.subscribers import webhooks
+from inventory.service.keyring import Caller
+from inventory.service.process import Service
 from inventory.telemetry import metrics
 
 

@@ -15,7 +15,7 @@ from inventory.contract import events, requests
 from inventory.contract.fields import Id
 from inventory.contract.refusals import KINDS
 from inventory.contract.roles import READ
-from inventory.core.keyring import Caller
+from inventory.service.keyring import Caller
 
 _INTRODUCTION = """\
 Stock reservations for online shops. Send a key as `Authorization: Bearer KEY`. A key belongs to \

@@ -6,9 +6,9 @@ from inventory.api.route import route
 from inventory.contract import requests
 from inventory.contract.answers import Location, Page, Stock, StoreSettings
 from inventory.contract.roles import ADMIN, READ
-from inventory.core import stock_commands
-from inventory.core.keyring import Caller
-from inventory.ledger import stock
+from inventory.ledger.stock import catalogue
+from inventory.service.keyring import Caller
+from inventory.writes import stock_commands
 
 
 @route("PATCH /v1/stock/{sku}", ADMIN, ["policy_conflict", "unknown_sku"])
@@ -21,7 +21,7 @@ async def set_policy(caller: Caller, sku: str, body: requests.SetPolicy) -> Stoc
 @route("GET /v1/locations", READ)
 async def list_locations(caller: Caller, query: requests.Paging) -> Page[Location]:
     """The store's locations, best first."""
-    locations = (await stock.store_record(caller.store.ledger, caller.store.id)).locations
+    locations = (await catalogue.store_record(caller.store.ledger, caller.store.id)).locations
     end = query.place + query.limit
     return Page(locations[query.place : end], str(end) if end < len(locations) else None)
 
@@ -36,7 +36,7 @@ async def set_location(caller: Caller, code: str, body: requests.SetLocation) ->
 @route("GET /v1/store", READ)
 async def get_store(caller: Caller) -> StoreSettings:
     """Read the store's settings."""
-    return (await stock.store_record(caller.store.ledger, caller.store.id)).settings
+    return (await catalogue.store_record(caller.store.ledger, caller.store.id)).settings
 
 
 @route("PATCH /v1/store", ADMIN)

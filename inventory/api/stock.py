@@ -5,9 +5,9 @@ from inventory.contract import requests
 from inventory.contract.answers import Availability, Counted, Movement, Page, Stock, StockChange
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN, FULFILMENT, READ
-from inventory.core import stock_commands
-from inventory.core.keyring import Caller
-from inventory.ledger import movements, stock
+from inventory.ledger.stock import catalogue, movements
+from inventory.service.keyring import Caller
+from inventory.writes import stock_commands
 
 _ANY_CHANGE = ("id_reused", "unknown_location", "not_stocked")
 
@@ -15,7 +15,7 @@ _ANY_CHANGE = ("id_reused", "unknown_location", "not_stocked")
 @route("GET /v1/stock", READ, ["unknown_location"])
 async def list_stock(caller: Caller, query: requests.FindStock) -> Page[Stock]:
     """SKUs in order, with their counts and policies."""
-    return await stock.find(caller.store.ledger, caller.store.id, query)
+    return await catalogue.find(caller.store.ledger, caller.store.id, query)
 
 
 @route("GET /v1/stock/{sku}", READ, ["not_found"])
@@ -45,7 +45,7 @@ async def list_sku_movements(
 ) -> Page[Movement]:
     """Every change to one SKU's counts, oldest first."""
     page = await movements.find(caller.store.ledger, caller.store.id, sku, query)
-    if not page.items and not await stock.is_known(caller.store.ledger, caller.store.id, sku):
+    if not page.items and not await catalogue.is_known(caller.store.ledger, caller.store.id, sku):
         raise _no_such(sku)
     return page
 

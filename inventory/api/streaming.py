@@ -11,7 +11,7 @@ from litestar.types import HTTPScope, Receive, Send
 
 from inventory.api.route import Stream
 from inventory.contract.refusals import Refusal
-from inventory.core.tasks import cancel
+from inventory.tasks import cancel
 
 _KEY_CHECK_SECONDS = 2.0
 _LAST_WORDS_SECONDS = 1.0

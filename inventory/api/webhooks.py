@@ -12,10 +12,10 @@ from inventory.contract.webhooks import (
     WebhookDeleted,
     WebhookWithSecret,
 )
-from inventory.core import webhooks
-from inventory.core.keyring import Caller
-from inventory.core.service import Service
-from inventory.ledger.webhooks import page
+from inventory.ledger.subscribers.webhooks import page
+from inventory.service import webhooks
+from inventory.service.keyring import Caller
+from inventory.service.process import Service
 
 
 @route("POST /v1/webhooks", ADMIN, ["id_reused", "too_many_webhooks"])

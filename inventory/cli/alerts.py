@@ -9,7 +9,7 @@ from inventory.cli.connected import checked_name, connected, find_store, printab
 from inventory.contract.fields import DEFAULT_STORE
 
 if TYPE_CHECKING:
-    from inventory.core.service import Service
+    from inventory.service.process import Service
 
 _COLOURS = {"stock.low": "yellow", "stock.out": "red", "stock.short": "red"}
 
@@ -21,7 +21,7 @@ _COLOURS = {"stock.low": "yellow", "stock.out": "red", "stock.short": "red"}
 def alerts(store: str, after: str, as_json: bool) -> None:
     """Follow a store's stock alerts until interrupted. It reads the ledger, and misses none."""
     from inventory.contract.events import ALERT_TYPES
-    from inventory.core.feed import position
+    from inventory.events.feed import position
 
     async def follow(service: "Service") -> None:
         store_id = await find_store(service, store)

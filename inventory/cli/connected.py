@@ -8,7 +8,7 @@ import click
 from inventory import settings
 
 if TYPE_CHECKING:
-    from inventory.core.service import Service
+    from inventory.service.process import Service
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ def connected(
 
 
 async def find_store(service: "Service", name: str) -> int:
-    from inventory.ledger.stores import find
+    from inventory.ledger.access.stores import find
 
     store_id = await find(service.ledger, name)
     if store_id is None:

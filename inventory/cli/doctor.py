@@ -8,7 +8,7 @@ from inventory.cli.connected import connected, printable
 
 if TYPE_CHECKING:
     from inventory.contract.findings import Finding
-    from inventory.core.service import Service
+    from inventory.service.process import Service
 
 _COLOURS = {"ok": "green", "unknown": "yellow", "warning": "yellow", "problem": "red"}
 
@@ -20,7 +20,7 @@ def doctor() -> None:
     from platform import python_version
 
     from inventory.engine import checkup as redis
-    from inventory.ledger import checkup as postgres
+    from inventory.ledger.database import checkup as postgres
 
     async def examine(service: "Service") -> list[str]:
         levels: list[str] = []

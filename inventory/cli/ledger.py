@@ -9,13 +9,13 @@ from inventory.contract.fields import DEFAULT_STORE
 from inventory.contract.roles import ROLES
 
 if TYPE_CHECKING:
-    from inventory.core.service import Service
+    from inventory.service.process import Service
 
 
 @click.command()
 def migrate() -> None:
     """Bring the database's schema up to date."""
-    from inventory.ledger.stores import ping
+    from inventory.ledger.access.stores import ping
 
     connected(lambda service: ping(service.ledger), upgrade=True)
     click.echo("The database is up to date.")
@@ -24,8 +24,8 @@ def migrate() -> None:
 @click.command()
 def verify() -> None:
     """Check every store's counts. Safe under load. Exits 1 and names each difference."""
-    from inventory.core.verify import verify as verify_store
-    from inventory.ledger.stores import names
+    from inventory.ledger.access.stores import names
+    from inventory.service.verify import verify as verify_store
 
     async def check(service: "Service") -> tuple[int, int]:
         known, found = await names(service.ledger), 0
@@ -49,7 +49,7 @@ def stores() -> None:
 @click.argument("name", callback=checked_name)
 def create_store(name: str) -> None:
     """Create a store."""
-    from inventory.ledger.stores import create
+    from inventory.ledger.access.stores import create
 
     if connected(lambda service: create(service.ledger, name)) is None:
         raise click.ClickException(f"The store {name} exists already.")
@@ -59,7 +59,7 @@ def create_store(name: str) -> None:
 @stores.command("list")
 def list_stores() -> None:
     """Print each store's name."""
-    from inventory.ledger.stores import names
+    from inventory.ledger.access.stores import names
 
     for name in connected(lambda service: names(service.ledger)).values():
         click.echo(name)
@@ -76,7 +76,7 @@ def keys() -> None:
 @click.option("--name", callback=checked_name, help="What the key is for.")
 def create_key(role: str, store: str, name: str | None) -> None:
     """Create a key and print it. It cannot be shown again."""
-    from inventory.ledger.keys import create
+    from inventory.ledger.access.keys import create
 
     async def make(service: "Service") -> str:
         return await create(service.ledger, await find_store(service, store), role, name)
@@ -88,7 +88,7 @@ def create_key(role: str, store: str, name: str | None) -> None:
 @click.option("--store", help="Only this store's keys.")
 def list_keys(store: str | None) -> None:
     """Print each key's id, store, role, state, creation time and name, separated by tabs."""
-    from inventory.ledger.keys import every
+    from inventory.ledger.access.keys import every
 
     for key in connected(lambda service: every(service.ledger)):
         if store in (None, key.store):
@@ -101,7 +101,7 @@ def list_keys(store: str | None) -> None:
 @click.argument("key", callback=checked_name)
 def revoke_key(key: str) -> None:
     """Revoke a key, given its id or the key itself. Every process refuses it within 5 s."""
-    from inventory.ledger.keys import revoke
+    from inventory.ledger.access.keys import revoke
 
     if not connected(lambda service: revoke(service.ledger, key)):
         raise click.ClickException("There is no such key. See `inventory keys list`.")

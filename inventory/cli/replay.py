@@ -11,9 +11,9 @@ import click
 from inventory.cli.connected import connected
 
 if TYPE_CHECKING:
-    from inventory.core.service import Service
     from inventory.replay.play import Report
     from inventory.replay.workload import Workload
+    from inventory.service.process import Service
 
 _PROBLEMS_SHOWN = 20
 
@@ -73,7 +73,7 @@ def _run(purpose: str, workload: "Workload", url: str, seed: int, concurrency: i
     from rich.console import Console
     from rich.progress import Progress
 
-    from inventory.ledger import keys, stores
+    from inventory.ledger.access import keys, stores
     from inventory.replay.play import play
     from inventory.replay.session import ReplayError, Session, is_serving
 

@@ -71,7 +71,7 @@ def _free_address(host: str, port: int) -> str:
 async def _prepare(config: settings.Settings, urls: settings.ServerUrls) -> str | None:
     """Migrates and loads the scripts. Gives the admin key if this start made one."""
     from inventory import runtime
-    from inventory.ledger import keys
+    from inventory.ledger.access import keys
 
     async with runtime.connect(urls, upgrade=True) as service:
         await service.engine.load_scripts()

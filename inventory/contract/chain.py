@@ -24,7 +24,7 @@ class Recall(Struct, gc=False):
 
 
 class Entry(Struct, gc=False):
-    """The changes of one script call, as lua/lib/entry.lua describes them."""
+    """The changes of one script call, as lua/lib/journal/entry.lua describes them."""
 
     seq: int
     token: str

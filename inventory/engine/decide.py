@@ -16,7 +16,7 @@ _outcomes = msgspec.json.Decoder(list[Outcome])
 
 
 class Decision(msgspec.Struct):
-    """One call's reply. lua/lib/batch.lua explains the first five statuses.
+    """One call's reply. lua/lib/journal/batch.lua explains the first five statuses.
 
     `crashed` means that the script raised an error, perhaps halfway through its writes.
     `not_run` means that Redis would not start it.

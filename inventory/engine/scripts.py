@@ -8,7 +8,7 @@ from typing import NamedTuple
 from inventory.assets import LUA
 from inventory.contract import limits
 
-_REQUIRE = re.compile(r'require\("lib\.(\w+)"\)')
+_REQUIRE = re.compile(r'require\("lib\.([\w.]+)"\)')
 # Nothing outlives a call, so each call runs again the modules that it reaches.
 _LOADER = """
 local loaders, modules = {}, {}
@@ -42,7 +42,7 @@ def bundle(text: str) -> Script:
 def _gather(text: str, modules: dict[str, str]) -> None:
     for name in _REQUIRE.findall(text):
         if name not in modules and name != "limits":
-            modules[name] = (LUA / "lib" / f"{name}.lua").read_text()
+            modules[name] = LUA.joinpath("lib", *name.split(".")).with_suffix(".lua").read_text()
             _gather(modules[name], modules)
 
 

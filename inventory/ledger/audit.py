@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, bindparam, text
 
-from inventory.ledger.connection import Ledger
+from inventory.ledger.database.connection import Ledger
 
 # Backordered units count as reserved at the location ''.
 _VIEWS = """

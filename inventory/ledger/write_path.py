@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 
 from inventory.contract.chain import Entry, Head, Recall
 from inventory.contract.records import STOCK
-from inventory.ledger.connection import Ledger
+from inventory.ledger.database.connection import Ledger
 
 _RECALL = "SELECT * FROM inventory.recall($1, $2, $3) WHERE generation IS NOT NULL"
 _COMMIT = """

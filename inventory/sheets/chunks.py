@@ -12,12 +12,12 @@ from inventory.contract.imports import ImportOptions, LevelChange
 from inventory.contract.records import CountResult
 from inventory.contract.refusals import Refusal
 from inventory.contract.requests import Count, CountLine
-from inventory.core import stock_commands
-from inventory.core.store import Store
-from inventory.ledger import imports
-from inventory.ledger.imports import Standing, Survey
+from inventory.ledger.files import imports
+from inventory.ledger.files.imports import Standing, Survey
+from inventory.service.store import Store
 from inventory.sheets.cells import shown
 from inventory.sheets.plan import Level, Notes
+from inventory.writes import stock_commands
 
 _WHY_SKIPPED = {
     "conflict": "{sku} at {location} has changed meanwhile, and is left at {on_hand}.",

@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from inventory.contract.refusals import Refusal
-from inventory.core.store import Store
-from inventory.ledger import exports
+from inventory.ledger.files import exports
+from inventory.service.store import Store
 from inventory.sheets.cells import SHEET_ROWS, marked
 from inventory.sheets.workbook import Workbook
 

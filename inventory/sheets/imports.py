@@ -15,14 +15,14 @@ from inventory.contract.fields import milliseconds
 from inventory.contract.imports import ImportOptions, ImportReport
 from inventory.contract.refusals import Refusal, Unavailable, invalid
 from inventory.contract.requests import SetLocation
-from inventory.core import stock_commands
-from inventory.core.commands import fingerprint
-from inventory.core.store import Store
-from inventory.ledger import imports
-from inventory.ledger.imports import Start
+from inventory.ledger.files import imports
+from inventory.ledger.files.imports import Start
+from inventory.service.store import Store
 from inventory.sheets.chunks import Chunks
 from inventory.sheets.plan import Findings, Setting
 from inventory.sheets.reader import Plan, checked
+from inventory.writes import stock_commands
+from inventory.writes.commands import fingerprint
 
 
 async def run(

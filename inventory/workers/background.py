@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from inventory.contract import limits
-from inventory.core.service import Service
-from inventory.core.tasks import cancel
-from inventory.ledger import stores
+from inventory.ledger.access import stores
+from inventory.service.process import Service
+from inventory.tasks import cancel
 from inventory.workers import follow_ups, pruning, relay, upkeep, webhooks
 from inventory.workers.repeat import repeat
 from inventory.workers.sweeper import Sweeper

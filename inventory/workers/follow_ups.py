@@ -2,8 +2,8 @@
 
 import asyncio
 
-from inventory.core.service import Service
-from inventory.ledger import follow_ups
+from inventory.ledger.stock import follow_ups
+from inventory.service.process import Service
 
 TICK_SECONDS = 0.5
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import structlog
 
-from inventory.ledger import pruning
-from inventory.ledger.connection import Ledger
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.subscribers import pruning
 
 log = structlog.get_logger()
 

@@ -1,8 +1,8 @@
 """Publishes committed alerts on Redis Pub/Sub, in order, from one process a store at a time."""
 
 from inventory.contract.events import ALERT_CHANNEL
-from inventory.core.service import Service
-from inventory.ledger import events
+from inventory.ledger.subscribers import events
+from inventory.service.process import Service
 
 TICK_SECONDS = 1.0
 """A commit wakes the relay at once. The tick is for alerts that a dead worker left."""

@@ -9,11 +9,11 @@ import structlog
 from inventory.contract import limits
 from inventory.contract.records import Outcome
 from inventory.contract.refusals import Refusal, Unavailable
-from inventory.core import commands
-from inventory.core.service import Service
-from inventory.core.store import Store
-from inventory.ledger import deadlines
+from inventory.ledger.orders import deadlines
+from inventory.service.process import Service
+from inventory.service.store import Store
 from inventory.telemetry import metrics
+from inventory.writes import commands
 
 log = structlog.get_logger()
 

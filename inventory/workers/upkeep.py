@@ -6,9 +6,9 @@ from datetime import timedelta
 
 from inventory.contract import limits
 from inventory.contract.chain import Head
-from inventory.core.service import Service
 from inventory.engine import working_set
-from inventory.ledger import stores
+from inventory.ledger.access import stores
+from inventory.service.process import Service
 
 TICK_SECONDS = 0.25
 _ACTIVE = timedelta(seconds=15)
@@ -32,7 +32,7 @@ class Upkeep:
             self._every_store_at = now + _EVERY_STORE_SECONDS
         for head in heads:
             if store := self._service.stores.get(head.store_id):
-                store.channel.saw(head)
+                store.link.saw(head)
         shards = working_set.by_shard(self._service.engine, heads)
         # A shard that is away must not keep the others from forgetting.
         tended = (self._tend(shard, now) for shard in shards)

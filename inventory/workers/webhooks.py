@@ -14,11 +14,11 @@ import structlog
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
-from inventory.core.service import Service
-from inventory.core.tasks import cancel
-from inventory.ledger import deliveries, events, leases
-from inventory.ledger.deliveries import Parcel
-from inventory.ledger.leases import Lease
+from inventory.ledger.subscribers import deliveries, events, leases
+from inventory.ledger.subscribers.deliveries import Parcel
+from inventory.ledger.subscribers.leases import Lease
+from inventory.service.process import Service
+from inventory.tasks import cancel
 
 log = structlog.get_logger()
 

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from inventory.ledger import keys
+from inventory.ledger.access import keys
 
 
 class Page(HTMLParser):

@@ -7,7 +7,8 @@ import pytest
 from inventory.admin import limits
 from inventory.admin.app import PAGES
 from inventory.contract.refusals import Unavailable
-from inventory.ledger import keys, summaries
+from inventory.ledger.access import keys
+from inventory.ledger.stock import summaries
 from tests.admin.pages import Page, Visitor
 from tests.support.shop import Shop, refusal
 

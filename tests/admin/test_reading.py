@@ -7,7 +7,7 @@ import pytest
 
 from inventory.admin import charts, limits
 from inventory.admin.order_counts import PERIODS
-from inventory.ledger import trends
+from inventory.ledger.stock import trends
 from tests.support.shop import ok
 
 MARKUP = "<i>\"'&amp;{{7*7}}</i>"

@@ -99,7 +99,7 @@ async def test_a_bad_filter_is_refused(shop, query):
 
 
 async def test_a_skus_orders_are_found_however_far_back_they_are(shop, monkeypatch):
-    monkeypatch.setattr("inventory.ledger.reservations._NEARBY_ORDERS", 3)
+    monkeypatch.setattr("inventory.ledger.orders.reservations._NEARBY_ORDERS", 3)
     await shop.restock({"A": 9, "B": 9})
     for number, sku in enumerate("AABBBBAAAA"):
         await shop.reserve(str(number), {sku: 1})

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from inventory.core import write_path
+from inventory.writes import write_path
 from tests.support.shop import lines, ok, refusal
 
 

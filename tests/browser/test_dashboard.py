@@ -1,7 +1,7 @@
 import pytest
 from playwright.async_api import expect
 
-from inventory.ledger import keys
+from inventory.ledger.access import keys
 from tests.support.shop import ok
 
 

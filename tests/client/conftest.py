@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from inventory import runtime
 from inventory.cli import main
 from inventory.client import AsyncClient, Client
-from inventory.core.verify import verify
-from inventory.ledger import keys, stores
+from inventory.ledger.access import keys, stores
+from inventory.service.verify import verify
 from tests.client.doubles import Awaited
 from tests.support.process import Deployment, new_database
 

@@ -3,10 +3,10 @@ from ipaddress import ip_network
 import pytest
 
 from inventory import settings
-from inventory.core.courier import Courier
 from inventory.embedded.layout import Layout
 from inventory.embedded.programs import Redis
 from inventory.embedded.servers import programs
+from inventory.events.courier import Courier
 from tests.events.subscribers import Receiver
 from tests.support.process import scratch
 

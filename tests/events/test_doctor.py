@@ -8,7 +8,7 @@ from inventory import runtime
 from inventory.engine import checkup
 from inventory.engine.connection import Engine
 from inventory.engine.scripts import scripts
-from inventory.ledger import checkup as postgres
+from inventory.ledger.database import checkup as postgres
 from tests.support.process import free_port
 
 

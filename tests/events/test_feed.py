@@ -6,7 +6,7 @@ import pytest
 from inventory.contract import limits
 from inventory.contract.events import ALERT_TYPES, EVENT_TYPES
 from inventory.contract.refusals import Refusal
-from inventory.ledger import events
+from inventory.ledger.subscribers import events
 from inventory.workers.pruning import prune
 from tests.support.shop import Shop, lines, ok, refusal
 

@@ -7,10 +7,10 @@ import standardwebhooks
 from aiohttp.abc import AbstractResolver
 
 from inventory.contract import limits
-from inventory.core import addresses
-from inventory.core.courier import Courier, new_secret
-from inventory.ledger.deliveries import Parcel
-from inventory.ledger.webhooks import backlog
+from inventory.events import addresses
+from inventory.events.courier import Courier, new_secret
+from inventory.ledger.subscribers.deliveries import Parcel
+from inventory.ledger.subscribers.webhooks import backlog
 from inventory.workers.pruning import prune
 from inventory.workers.webhooks import Dispatcher
 from tests.support.process import eventually, free_port

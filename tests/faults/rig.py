@@ -10,8 +10,8 @@ from random import Random
 
 import asyncpg
 
-from inventory.ledger import keys, stores
-from inventory.ledger.connection import Ledger
+from inventory.ledger.access import keys, stores
+from inventory.ledger.database.connection import Ledger
 from tests.faults.checker import Evidence, violations
 from tests.faults.proxy import Proxy
 from tests.faults.servers import PostgresServer, data_server

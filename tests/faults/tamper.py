@@ -11,9 +11,9 @@ import pytest
 
 from inventory import runtime
 from inventory.cli import main
-from inventory.core import write_path
 from inventory.engine.scripts import bundle, scripts
 from inventory.ledger.write_path import Committed
+from inventory.writes import write_path
 
 STOP_KEY = "stop-before-write"
 # Shadows `redis`, so that one script call fails at the write that STOP_KEY numbers.

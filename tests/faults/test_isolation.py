@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import text
 
 from inventory.contract import limits
-from inventory.core import write_path
-from inventory.ledger import keys
+from inventory.ledger.access import keys
 from inventory.workers.upkeep import Upkeep
+from inventory.writes import write_path
 from tests.support.process import until
 from tests.support.shop import Shop, lines, ok, refusal
 from tests.support.steps import redis_keys

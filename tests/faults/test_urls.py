@@ -13,7 +13,7 @@ from sqlalchemy import text
 
 from inventory.contract.refusals import Unavailable
 from inventory.engine.connection import Engine
-from inventory.ledger.connection import Ledger
+from inventory.ledger.database.connection import Ledger
 from inventory.settings import SetupError
 from tests.faults.proxy import TlsPostgresProxy
 from tests.faults.rig import Rig

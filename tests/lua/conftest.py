@@ -9,7 +9,7 @@ from inventory.contract.chain import Head, Recall, rows
 from inventory.engine import keys
 from inventory.engine.connection import ScriptCall
 from inventory.engine.decide import decide
-from inventory.ledger.events import decode_items
+from inventory.ledger.subscribers.events import decode_items
 
 ORDER_DEFAULTS = {"ttl_ms": 1000, "confirm": False, "fingerprint": "f"}
 

@@ -4,8 +4,8 @@ from copy import deepcopy
 from unittest.mock import patch
 
 from inventory.contract.refusals import Unavailable
-from inventory.core import write_path
 from inventory.engine import working_set
+from inventory.writes import write_path
 from tests.model import stock
 from tests.support.steps import redis_keys
 

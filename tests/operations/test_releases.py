@@ -10,8 +10,8 @@ from sqlalchemy import text
 
 from inventory import runtime, settings
 from inventory.api.app import create_app
-from inventory.core.verify import verify
 from inventory.embedded.servers import programs
+from inventory.service.verify import verify
 from tests.support.clock import Clock
 from tests.support.process import ADMIN_KEY, new_database
 from tests.support.shop import lines, ok, part_of, refusal

@@ -4,7 +4,7 @@ import pytest
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
-from inventory.ledger import imports
+from inventory.ledger.files import imports
 from tests.sheets.files import by_row, errors_of, imported, levels, numbered, send, ship, workbook
 from tests.support.shop import ok, refusal
 

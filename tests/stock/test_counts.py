@@ -1,7 +1,7 @@
 import pytest
 
 from inventory.contract import requests
-from inventory.core import commands
+from inventory.writes import commands
 from tests.support.shop import ok, refusal
 from tests.support.steps import decide_only, reserve_command
 

@@ -7,10 +7,10 @@ import httpx
 from sqlalchemy import text
 
 from inventory.contract.events import ALERT_TYPES
-from inventory.core.verify import verify
 from inventory.engine import working_set
-from inventory.ledger import keys, stores
-from inventory.ledger.events import decode_items
+from inventory.ledger.access import keys, stores
+from inventory.ledger.subscribers.events import decode_items
+from inventory.service.verify import verify
 
 
 def lines(quantities):

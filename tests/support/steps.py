@@ -3,10 +3,10 @@
 import msgspec
 
 from inventory.contract import requests
-from inventory.core import commands
 from inventory.engine import keys
 from inventory.engine.decide import decide
 from inventory.ledger.write_path import commit, recall
+from inventory.writes import commands
 from tests.support.shop import lines
 
 

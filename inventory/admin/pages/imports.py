@@ -18,7 +18,7 @@ from inventory.contract import limits
 from inventory.contract.imports import CSV, XLSX, ImportOptions, ImportReport
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN
-from inventory.ledger.imports import progress
+from inventory.ledger.files.imports import progress
 from inventory.sheets import exports, imports
 
 

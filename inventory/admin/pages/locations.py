@@ -9,7 +9,7 @@ from inventory.contract.answers import Location
 from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.requests import SetLocation
 from inventory.contract.roles import ADMIN, READ
-from inventory.core import stock_commands
+from inventory.writes import stock_commands
 
 
 @page("/locations", READ)

@@ -6,7 +6,7 @@ from inventory.admin.rendering import Html
 from inventory.admin.visit import Visit, page
 from inventory.contract.refusals import invalid
 from inventory.contract.roles import READ
-from inventory.ledger import summaries
+from inventory.ledger.stock import summaries
 
 
 @page("", READ)

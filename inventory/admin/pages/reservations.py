@@ -10,8 +10,8 @@ from inventory.contract.fields import State
 from inventory.contract.refusals import Refusal
 from inventory.contract.requests import Release
 from inventory.contract.roles import CHECKOUT, READ
-from inventory.core import commands
-from inventory.ledger import reservations
+from inventory.ledger.orders import reservations
+from inventory.writes import commands
 
 
 @page("/reservations", READ)

@@ -10,7 +10,7 @@ from inventory.admin import cookies, limits
 from inventory.admin.cookies import AnyRequest
 from inventory.admin.rendering import ROOT, Html, redirect, render
 from inventory.admin.visit import read_form, service_of
-from inventory.ledger import keys, sessions
+from inventory.ledger.access import keys, sessions
 
 _OWN_PAGE = re.compile(r"(/[a-z]+)*(\?[!-~]*)?")
 

@@ -11,9 +11,9 @@ from inventory.contract.fields import DEFAULT_LOCATION, MovementKind
 from inventory.contract.limits import COMPONENTS
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN, FULFILMENT, READ
-from inventory.core import stock_commands
-from inventory.core.commands import Command
-from inventory.ledger import trends
+from inventory.ledger.stock import trends
+from inventory.writes import stock_commands
+from inventory.writes.commands import Command
 
 
 @page("/sku", READ)

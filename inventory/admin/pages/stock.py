@@ -7,7 +7,7 @@ from inventory.admin.visit import Visit, action, page
 from inventory.contract.answers import Page, Stock
 from inventory.contract.requests import FindStock
 from inventory.contract.roles import FULFILMENT, READ
-from inventory.ledger import stock, summaries
+from inventory.ledger.stock import catalogue, summaries
 
 _FILTERS = ("low", "out", "short", "location")
 
@@ -24,7 +24,7 @@ async def search(visit: Visit) -> Html:
     if wanted.q and by_start:
         found = await _starting(visit, wanted.q)
     else:
-        found = await stock.find(visit.ledger, visit.store.id, wanted)
+        found = await catalogue.find(visit.ledger, visit.store.id, wanted)
     locations = await reads.locations(visit)
     return visit.show("stock", found=found, by_start=by_start, locations=locations)
 

@@ -9,8 +9,8 @@ from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.requests import Paging
 from inventory.contract.roles import ADMIN
 from inventory.contract.webhooks import CreateWebhook, ListDeliveries
-from inventory.core import webhooks
-from inventory.ledger.webhooks import page as webhooks_of
+from inventory.ledger.subscribers.webhooks import page as webhooks_of
+from inventory.service import webhooks
 
 
 @page("/webhooks", ADMIN)

@@ -1,0 +1,1 @@
+"""Getting committed events to subscribers: the feed, streams, and webhooks' requests."""

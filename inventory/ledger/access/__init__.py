@@ -1,0 +1,1 @@
+"""Stores, and the keys and sessions that open them."""

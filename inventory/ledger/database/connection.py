@@ -1,0 +1,180 @@
+"""Connections to Postgres, and what its failures mean."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from functools import cached_property
+from typing import Any
+
+import asyncpg
+from asyncpg.connect_utils import SessionAttribute
+from sqlalchemy import Executable, Row, exc
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from inventory.contract import limits
+from inventory.contract.refusals import Unavailable
+from inventory.ledger.database.address import address
+from inventory.ledger.database.pool import Pool
+from inventory.ledger.database.statement import Record, Statement
+from inventory.settings import SetupError
+
+_WRITE_CONNECTIONS = 8
+_READ_CONNECTIONS = 6
+_URGENT_CONNECTIONS = 2
+
+# Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
+# sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
+# waiting client has left: one locked store would fill every connection slot. Compiling a query
+# takes longer than running any of ours.
+_SESSION = f"""
+SELECT set_config('synchronous_commit',
+                  coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false),
+       set_config('default_transaction_isolation', 'read committed', false),
+       set_config('jit', 'off', false),
+       set_config('lock_timeout', '{limits.DEADLINE_SECONDS - limits.PROBE_SECONDS}s', false)
+"""
+# SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
+_BAD_DATA = ("21", "22", "23", "54", "P0")
+_BAD_STATEMENT = "42"
+_FAILURES = (
+    OSError,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    exc.DBAPIError,
+    exc.TimeoutError,
+)
+
+
+class DataRefused(Exception):
+    """Postgres would refuse this data however often it were sent."""
+
+
+@contextmanager
+def _reaching_postgres() -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as failure:
+        error = failure.orig if isinstance(failure, exc.DBAPIError) and failure.orig else failure
+        state = getattr(error, "sqlstate", None) or ""
+        if state.startswith(_BAD_DATA):
+            raise DataRefused(str(error)) from failure
+        if state.startswith(_BAD_STATEMENT):
+            raise
+        raise Unavailable("Postgres is unavailable", error) from failure
+
+
+def of_store(rows: list[Record]) -> Record:
+    if not rows:
+        raise Unavailable("The ledger no longer has this store")
+    return rows[0]
+
+
+class Ledger:
+    """Queries go through SQLAlchemy.
+
+    Recall, commit and the commonest statements go straight to asyncpg, on pools of their own:
+    SQLAlchemy costs several times what they do, and slow queries must not keep them waiting.
+    """
+
+    def __init__(self, url: str, connections: int = _READ_CONNECTIONS) -> None:
+        self._url = url
+        self._address = address(url)
+        self._engine = create_async_engine(
+            "postgresql+asyncpg://",
+            creator=self._connect_for_queries,
+            isolation_level="AUTOCOMMIT",
+            pool_size=connections,
+            max_overflow=0,
+            hide_parameters=True,
+        )
+        self._write_pool = Pool(self._connect, _WRITE_CONNECTIONS)
+        self._fetch_pool = Pool(self._connect, connections)
+
+    @cached_property
+    def urgent(self) -> "Ledger":
+        """For the short queries that expiry and revocation wait on. No caller's read delays it."""
+        return Ledger(self._url, _URGENT_CONNECTIONS)
+
+    async def close(self) -> None:
+        for ledger in (self, self.urgent):
+            ledger._write_pool.drop_idle()
+            ledger._fetch_pool.drop_idle()
+            await ledger._engine.dispose()
+
+    async def call(self, statement: str, *arguments: object) -> Record:
+        """Runs a write-path statement, which gives one row. The caller sets the deadline."""
+        with _reaching_postgres():
+            return of_store(await self._write_pool.fetch(statement, *arguments))
+
+    async def fetch(
+        self, statement: Statement, seconds: float = limits.DEADLINE_SECONDS, /, **given: object
+    ) -> list[Record]:
+        with _reaching_postgres():
+            async with asyncio.timeout(seconds):
+                return await self._fetch_pool.fetch(statement.sql, *statement.arguments(given))
+
+    async def query(
+        self, statement: Executable, seconds: float | None = limits.DEADLINE_SECONDS
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        """Runs a statement that is safe to repeat."""
+        task = asyncio.create_task(self._query(statement))
+        with _reaching_postgres():
+            try:
+                # Shielded, because SQLAlchemy takes seconds to let go of a frozen connection.
+                # Not `wait_for`, which in Python 3.11 can drop a cancellation and so stall a drain.
+                async with asyncio.timeout(seconds):
+                    return await asyncio.shield(task)
+            finally:
+                task.cancel()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        with _reaching_postgres():
+            async with self._engine.connect() as connection:
+                await connection.execution_options(isolation_level="READ COMMITTED")
+                async with connection.begin():
+                    yield connection
+
+    async def _query(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+        try:
+            return await self._execute(statement)
+        except exc.DBAPIError as error:
+            if not error.connection_invalidated:
+                raise
+        # The pooled connections were from before a restart, and have now been dropped.
+        return await self._execute(statement)
+
+    async def _execute(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+        async with self._engine.connect() as connection:
+            result = await connection.execute(statement)
+            return result.all() if result.returns_rows else []
+
+    def _connect_for_queries(self) -> Any:
+        unnamed = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
+        return self._engine.dialect.loaded_dbapi.connect(
+            async_creator_fn=self._connect, **({} if self._address.keeps_statements else unnamed)
+        )
+
+    async def _connect(self) -> "asyncpg.Connection[Any]":
+        try:
+            connection: asyncpg.Connection[Any] = await asyncpg.connect(
+                **self._address.options,
+                timeout=limits.DEADLINE_SECONDS,
+                # A standby's recall would be stale.
+                target_session_attrs=SessionAttribute.primary,
+                server_settings={"application_name": "inventory"},
+            )
+        except OSError:  # An untrusted certificate is a ValueError too.
+            raise
+        except ValueError:
+            # asyncpg's message may quote part of the password.
+            raise SetupError(
+                "INVENTORY_DATABASE_URL is malformed. Percent-encode any symbols in its password."
+            ) from None
+        try:
+            await connection.execute(_SESSION)
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection

@@ -1,0 +1,1 @@
+"""Reading reservations, and finding those that are due."""

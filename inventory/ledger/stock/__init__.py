@@ -1,0 +1,1 @@
+"""Reading SKUs, their levels and their movements."""

@@ -1,0 +1,1 @@
+"""Committed events, webhooks and their deliveries."""

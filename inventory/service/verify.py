@@ -1,0 +1,70 @@
+"""Checks a store while it is in use: the ledger against itself, and Redis against the ledger."""
+
+import json
+from collections.abc import Sequence
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+
+from inventory.contract.chain import Entry, rows
+from inventory.contract.records import STOCK, STORE
+from inventory.engine import working_set
+from inventory.engine.connection import Engine
+from inventory.ledger import audit
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.write_path import recall
+
+_ATTEMPTS = 5
+_LEVEL = ("on_hand", "reserved", "counted_ms")
+
+
+async def verify(engine: Engine, ledger: Ledger, store_id: int) -> list[str]:
+    """Each difference, in words."""
+    differences = await audit.differences(ledger, store_id)
+    head = (await recall(ledger, store_id, [])).head
+    async for names in working_set.record_names(engine, head):
+        differences += await _compare(engine, ledger, store_id, names)
+    return list(dict.fromkeys(differences))
+
+
+async def _compare(engine: Engine, ledger: Ledger, store_id: int, names: list[str]) -> list[str]:
+    for _ in range(_ATTEMPTS):
+        recalled = await recall(ledger, store_id, names)
+        found = await working_set.inspect(engine, recalled.head, names)
+        if found.doubt not in ("below_floor", "backlog"):  # Those mean that the recall was slow.
+            break
+    if found.doubt:
+        # An empty or stale Redis is no difference: no write will be decided on it.
+        return []
+    expected = {
+        name: text and msgspec.json.decode(text)
+        for name, text in msgspec.json.decode(recalled.records).items()
+    }
+    _overlay(expected, found.uncommitted)
+    return [
+        f"{name!r} is {_shown(held)} in Redis, but {_shown(expected[name])} in the ledger"
+        for name, text in zip(names, found.records, strict=True)
+        if text and (held := msgspec.json.decode(text)) != expected[name]
+    ]
+
+
+def _overlay(records: dict[str, Any], entries: Sequence[Entry]) -> None:
+    """Makes the recalled records what they will be once the entries are committed."""
+    for entry in entries:
+        body = msgspec.json.decode(entry.rest)
+        for row in body.get("skus", ()):
+            name = STOCK + row.pop("sku")
+            records[name] = {**row, "levels": (records.get(name) or {}).get("levels", {})}
+        for sku, location, *values in rows(entry.levels, 2 + len(_LEVEL)):
+            if record := records.get(STOCK + sku):
+                cells = zip(_LEVEL, values, strict=True)
+                record["levels"][location] = {field: int(cell) for field, cell in cells if cell}
+        if store := records.get(STORE):
+            [store["settings"]] = body.get("settings", [store["settings"]])
+            places = {each["code"]: each for each in store["locations"] + body.get("locations", [])}
+            store["locations"] = sorted(places.values(), key=itemgetter("priority", "number"))
+
+
+def _shown(record: object) -> str:
+    return json.dumps(record, sort_keys=True, ensure_ascii=False) if record else "absent"

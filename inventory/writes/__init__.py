@@ -1,0 +1,1 @@
+"""The way of a write: commands, the batcher, and recall, decide and commit."""

@@ -1,0 +1,98 @@
+-- Runs one kind of request, many at a time, as one journal entry.
+-- ARGV: the ledger's head, the recall's time, this call's token, the recalled records, the requests.
+-- Reply: { status, payload, token of the head it ended on, entries after the ledger's head }
+--   decided      payload: a list of outcomes, for the first requests or for all of them
+--   missing      payload: the names of records to recall. Nothing was decided
+--   backlog      too much is uncommitted. Nothing was decided; commit the entries
+--   below_floor  payload: the floor. The recall is too old to be trusted
+--   disagree     payload: why. The generation must change
+local chain = require("lib.journal.chain")
+local check = require("lib.check")
+local consequences = require("lib.stock.consequences")
+local entry = require("lib.journal.entry")
+local limits = require("lib.limits")
+local outcome = require("lib.outcome")
+local records = require("lib.journal.records")
+
+local batch = {}
+
+local function decide_one(request, decide)
+  local json = decide(request)
+  return consequences.of_request() and outcome.with(json, "follow_up", true) or json
+end
+
+local function decide_all(requests, decide)
+  local outcomes = {}
+  for index = 1, #requests do
+    -- After a miss, the rest run only to learn what else is missing.
+    local finished, json = pcall(decide_one, requests[index], decide)
+    if not finished and not next(records.missing) then
+      error(json, 0)
+    end
+    outcomes[index] = json
+    if entry.work >= limits.SCRIPT_WORK then
+      break
+    end
+  end
+  return outcomes
+end
+
+local function write(head, token)
+  local journalled, fields = entry.fields(), records.changes()
+  if journalled then
+    head.at_ms = entry.now_ms
+    table.insert(entry.earlier, chain.append(head, token, journalled, fields))
+  elseif #fields > 0 then
+    chain.store(head, fields)
+  else
+    return
+  end
+  chain.renew()
+end
+
+local function missing_names()
+  local names = {}
+  for name in pairs(records.missing) do
+    names[#names + 1] = name
+  end
+  return cjson.encode(names)
+end
+
+-- `decide` takes a request of the given shape and gives its outcome (see lib.outcome).
+-- `finish`, if given, makes any writes outside the generation, once all is decided.
+function batch.run(shape, decide, finish)
+  local call = check.argument(
+    { now_ms = tonumber(ARGV[2]), token = ARGV[3] },
+    { now_ms = check.positive, token = check.text }
+  )
+  local requests = check.arguments(cjson.decode(ARGV[5]), shape)
+
+  local head = chain.head() or chain.ledger.starting and chain.start()
+  local doubt = chain.doubt(head)
+  if doubt == "below_floor" then
+    return { doubt, tostring(head.floor), "", {} }
+  elseif doubt then
+    return { "disagree", doubt, "", {} }
+  end
+  local uncommitted = head.seq - chain.ledger.seq
+  if uncommitted > 0 then
+    entry.earlier = chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES)
+  end
+  if uncommitted >= limits.UNCOMMITTED_ENTRIES then
+    return { "backlog", "", chain.token_of(entry.earlier[#entry.earlier]), entry.earlier }
+  end
+
+  entry.now_ms, records.recalled = math.max(call.now_ms, head.at_ms), cjson.decode(ARGV[4])
+  local outcomes = decide_all(requests, decide)
+  if next(records.missing) then
+    return { "missing", missing_names(), "", {} }
+  end
+  consequences.of_call()
+  if finish then
+    finish()
+  end
+  write(head, call.token)
+  return { "decided", outcomes, head.token, entry.earlier }
+end
+
+return batch

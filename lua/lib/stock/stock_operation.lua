@@ -1,0 +1,106 @@
+-- What restock, adjust, count and transfer share: once, all lines or none, and the same answer.
+-- Each refuses, first match wins: id_reused, unknown_location, unknown_sku (unless it creates
+-- SKUs), not_stocked, and then whatever its own rule refuses.
+local batch = require("lib.journal.batch")
+local check = require("lib.check")
+local edits = require("lib.stock.edits")
+local limits = require("lib.limits")
+local operations = require("lib.journal.operations")
+local outcome = require("lib.outcome")
+local readings = require("lib.stock.readings")
+local stock = require("lib.stock.stock")
+local store = require("lib.stock.store")
+
+local stock_operation = {}
+
+-- A SKU's levels must sum to no more digits than JSON keeps here.
+local SKU_TOTAL = 50 * limits.LEVEL
+
+-- Refuses: not_stocked. A kit has no stock of its own.
+function stock_operation.kit_refusal(lines)
+  local kits = {}
+  for _, line in ipairs(lines) do
+    local record = stock.get(line.sku)
+    kits[#kits + 1] = record and record.policy.components and line.sku or nil
+  end
+  return kits[1] and outcome.refuse("not_stocked", { skus = kits }) or nil
+end
+
+-- Refuses changes, { { sku, location, delta } } with each level once, that a level cannot take:
+-- insufficient_on_hand below zero, and invalid_request past the limits.
+function stock_operation.bounds_refusal(changes)
+  local shortages, totals = {}, {}
+  for _, change in ipairs(changes) do
+    local sku, record = change.sku, stock.get(change.sku)
+    local on_hand = record and stock.level(record, change.location).on_hand or 0
+    totals[sku] = (totals[sku] or record and stock.on_hand(record) or 0) + change.delta
+    if on_hand + change.delta > limits.LEVEL or totals[sku] > SKU_TOTAL then
+      return outcome.invalid("lines", "more of " .. sku .. " on hand than can be counted")
+    elseif on_hand + change.delta < 0 then
+      shortages[#shortages + 1] =
+        { sku = sku, location = change.location, requested = -change.delta, available = on_hand }
+    end
+  end
+  return shortages[1] and outcome.refuse("insufficient_on_hand", { shortages = shortages }) or nil
+end
+
+local function answer(request, created, result)
+  local items, listed = {}, {}
+  for _, line in ipairs(request.quiet and {} or request.lines) do
+    local record = not listed[line.sku] and stock.get(line.sku)
+    if record then
+      items[#items + 1], listed[line.sku] = readings.of(line.sku, record), true
+    end
+  end
+  return outcome.of({ created = created, stock = items[1] and items or nil, result = result })
+end
+
+local function first_refusal(request, unknown, rule)
+  local codes = { request.from, request.to }
+  for _, line in ipairs(request.lines) do
+    codes[#codes + 1] = line.location
+  end
+  return store.location_refusal(codes)
+    or unknown and not rule.creates and outcome.refuse("unknown_sku", { skus = unknown })
+    or not request.lenient and stock_operation.kit_refusal(request.lines)
+end
+
+-- `rule` is { kind, shape, creates?, changes }. changes(request) gives the changes to make, or nil
+-- and a refusal; and, third, a result that a repeat must give again.
+function stock_operation.run(rule)
+  local shape = rule.shape
+  shape.id, shape.operation, shape.fingerprint = check.text, check.text, check.text
+  shape.reason, shape.actor = check.optional(check.string), check.text
+  return batch.run(shape, function(request)
+    local unknown = stock.load(request.lines)
+    local earlier, reused = operations.earlier(request)
+    if earlier then
+      return reused or answer(request, false, earlier.result)
+    end
+    local changes, result
+    local refusal = first_refusal(request, unknown, rule)
+    if not refusal then
+      changes, refusal, result = rule.changes(request)
+    end
+    refusal = refusal or stock_operation.bounds_refusal(changes)
+    if refusal then
+      return refusal
+    end
+    -- Nothing below may refuse.
+    for _, change in ipairs(changes) do
+      if not stock.get(change.sku) then
+        edits.create(change.sku)
+      end
+      if change.delta ~= 0 then
+        edits.move(change.sku, change.location, change.delta, 0, rule.kind, request)
+      end
+      if change.counted_ms then
+        edits.note_count(change.sku, change.location, change.counted_ms)
+      end
+    end
+    operations.remember(request, result)
+    return answer(request, true, result)
+  end)
+end
+
+return stock_operation
