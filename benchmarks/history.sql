@@ -2,8 +2,9 @@
 -- which takes far less time than the API would. `inventory verify` accepts the result.
 SELECT id AS store FROM inventory.stores WHERE name = 'default' \gset
 
-INSERT INTO inventory.skus (store_id, sku, policy)
-SELECT :store, 'S' || n, '{"low_stock_threshold": 10}' FROM generate_series(0, :skus - 1) AS n;
+INSERT INTO inventory.skus (store_id, sku, record)
+SELECT :store, 'S' || n, '{"policy": {"low_stock_threshold": 10}}'
+FROM generate_series(0, :skus - 1) AS n;
 
 CREATE TEMPORARY VIEW sold AS
 SELECT n, line, 'S' || (n * 2 + line) % :skus AS sku

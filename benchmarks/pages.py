@@ -39,12 +39,15 @@ PAGES = {
 
 FILL = """
 SELECT id AS store FROM inventory.stores WHERE name = :'name' \\gset
-INSERT INTO inventory.skus (store_id, sku, policy, low, out)
-SELECT :store, 'SKU-' || lpad(n::text, 7, '0'), '{"low_stock_threshold": 10}',
-  nullif(n % 20 = 0, false), nullif(n % 100 = 0, false) FROM generate_series(1, :skus) AS n;
-INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved)
+INSERT INTO inventory.skus (store_id, sku, record)
+SELECT :store, 'SKU-' || lpad(n::text, 7, '0'), jsonb_strip_nulls(jsonb_build_object(
+  'policy', '{"low_stock_threshold": 10}'::jsonb,
+  'low', nullif(n % 20 = 0, false), 'out', nullif(n % 100 = 0, false)))
+FROM generate_series(1, :skus) AS n;
+INSERT INTO inventory.levels (store_id, sku, location, on_hand, reserved, low, out)
 SELECT :store, sku, 'default', CASE WHEN out THEN 0 WHEN low THEN 5 ELSE 500 END,
-  (sku LIKE '%000')::int FROM inventory.skus WHERE store_id = :store;
+  (sku LIKE '%000')::int, nullif(low, false), nullif(out, false)
+FROM inventory.skus WHERE store_id = :store;
 CREATE TEMPORARY VIEW made AS
 SELECT n, 'order-' || n AS id, now() - interval '30 days' * (1 - n::float8 / :orders) AS at,
   'SKU-' || lpad(CASE WHEN n % 10 = 0 THEN 1 ELSE n % :skus + 1 END::text, 7, '0') AS sku,

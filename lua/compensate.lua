@@ -1,6 +1,7 @@
 #!lua
 -- Give an order's unshipped stock back, because its hold expired or it was released.
 -- Expiry rechecks the state and the deadline, ignores locks, and does nothing when it is not due.
+-- With `early` the deadline is brought forward to now, and the outcome is the order.
 -- Release refuses, first match wins: not_found, lock_lost, locked, already_fulfilled,
 -- already_confirmed, wrong_state
 local batch = require("lib.journal.batch")
@@ -14,19 +15,20 @@ local outcome = require("lib.outcome")
 local shape = {
   order_id = check.text,
   expire = check.flag,
+  early = check.optional(check.flag),
   if_state = check.optional(check.text),
   lock_token = check.optional(check.text),
   actor = check.text,
 }
 
 local function expire(request, order)
-  if order.state ~= "held" or order.expires_ms > entry.now_ms then
-    return outcome.of({ released = false })
+  if order.state ~= "held" or order.expires_ms > entry.now_ms and not request.early then
+    return request.early and orders.unchanged(order) or outcome.of({ released = false })
   end
   holdings.give_back(order, "expire", request)
-  order.state = "expired"
-  orders.changed(order, "expired")
-  return outcome.of({ released = true })
+  order.state, order.expires_ms = "expired", math.min(order.expires_ms, entry.now_ms)
+  local changed = orders.changed(order, "expired")
+  return request.early and changed or outcome.of({ released = true })
 end
 
 local function release(request, order)
@@ -39,6 +41,12 @@ local function release(request, order)
     return refusal
   end
   -- Nothing below may refuse.
+  if order.state == "confirmed" then -- News that it had shipped may yet come.
+    order.confirmed_ms = order.confirmed_ms or order.created_ms
+    for _, line in ipairs(order.lines) do
+      line.released = line.allocations
+    end
+  end
   holdings.give_back(order, "release", request)
   order.state, order.expires_ms = "released", nil
   return orders.changed(order, "released")

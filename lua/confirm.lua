@@ -5,6 +5,7 @@
 local allocation = require("lib.orders.allocation")
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
+local entry = require("lib.journal.entry")
 local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 
@@ -31,7 +32,7 @@ local function confirm(request, order)
   if not paid then
     return refusal
   end
-  paid.expires_ms, paid.confirmed_from = nil, order.version
+  paid.expires_ms, paid.confirmed_ms, paid.confirmed_from = nil, entry.now_ms, order.version
   return orders.changed(paid, "confirmed")
 end
 

@@ -1,9 +1,11 @@
 #!lua
 -- Set what is on hand, and create the SKUs that are new.
 -- With `as_of_ms` the count is the truth at that time, and what has physically moved since applies
--- on top. A count older than the level's last is skipped.
+-- on top, down to zero. What would go below is kept as the level's shortfall.
+-- A count older than the level's last is skipped.
 -- Refuses as lib.stock.stock_operation does, invalid_request (as of the future) and count_conflict.
--- An import is `lenient`: it skips kits and conflicts instead. It is `quiet`, too: it wants no stock.
+-- An import is `lenient`: it skips kits and conflicts instead. It is `quiet`, too: it wants no stock,
+-- and no movement for a count that agrees with the figure.
 -- Result: { changed, skipped? = { { sku, location, reason, on_hand } } }
 local check = require("lib.check")
 local entry = require("lib.journal.entry")
@@ -38,10 +40,10 @@ local function moved_since(as_of_ms, lines)
     moved[level], known = committed and committed.delta or 0, known and committed ~= nil
   end
   records.insist(known)
-  tail.each_movement(function(sku, location, kind, delta, happened_ms)
+  tail.each_physical_move(function(sku, location, units, happened_ms)
     local level = sku .. "\t" .. location
-    if moved[level] and kind ~= "count" and happened_ms >= as_of_ms then
-      moved[level] = moved[level] + delta
+    if moved[level] and happened_ms >= as_of_ms then
+      moved[level] = moved[level] + units
     end
   end)
   return moved
@@ -65,7 +67,8 @@ local function changes_of(request)
     return nil, refusal
   end
   local moved = as_of_ms and moved_since(as_of_ms, request.lines) or {}
-  local counted_ms = as_of_ms and past.moment(as_of_ms) or entry.now_ms
+  request.happened_ms = past.moment(as_of_ms)
+  local counted_ms = request.happened_ms or entry.now_ms
   local changes, skipped, conflicts, changed = {}, {}, {}, 0
   for _, line in ipairs(request.lines) do
     local sku, location, record = line.sku, line.location, stock.get(line.sku)
@@ -79,12 +82,16 @@ local function changes_of(request)
         { sku = sku, location = location, reason = reason, on_hand = level.on_hand }
       )
     else
-      local delta = math.max(0, line.on_hand + (moved[sku .. "\t" .. location] or 0))
-        - level.on_hand
-      table.insert(
-        changes,
-        { sku = sku, location = location, delta = delta, counted_ms = counted_ms }
-      )
+      local units = line.on_hand + (moved[sku .. "\t" .. location] or 0)
+      local delta = math.max(0, units) - level.on_hand
+      table.insert(changes, {
+        sku = sku,
+        location = location,
+        delta = delta,
+        reported = (delta ~= 0 or not request.quiet) and line.on_hand or nil,
+        counted_ms = counted_ms,
+        shortfall = math.max(0, -units),
+      })
       changed = changed + ((delta ~= 0 or not record) and 1 or 0)
     end
   end

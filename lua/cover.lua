@@ -2,7 +2,7 @@
 -- Give a SKU's unallocated stock to the next of its backorders, oldest first.
 --
 -- Whatever frees stock only sets the SKU's `cover` to { pass, after, claimed }, because the queue
--- may be of any length. Meanwhile `available` keeps those units from new orders. `waiting` is the
+-- may be of any length. Meanwhile stock.spare keeps those units from new orders. `waiting` is the
 -- ledger's next page of the queues of `skus` after ticket `after`; `last` says that it was the end.
 --
 -- An order that cannot use the stock yet, for want of another part or of the right location, keeps
@@ -79,23 +79,12 @@ local function widen(claimed, order, served)
 end
 
 local function covered(line, at, allocations)
-  local merged, waiting = {}, lines.first(line.waiting, math.huge)
-  local by_location = {}
-  for _, list in ipairs({ line.allocations or {}, allocations }) do
-    for _, held in ipairs(list) do
-      local total = by_location[held.location]
-      if not total then
-        total = { location = held.location, quantity = 0 }
-        merged[#merged + 1], by_location[held.location] = total, total
-      end
-      total.quantity = total.quantity + held.quantity
-    end
-  end
+  local waiting = lines.first(line.waiting, math.huge)
   waiting[at].quantity = waiting[at].quantity - lines.sum(allocations)
   if waiting[at].quantity == 0 then
     table.remove(waiting, at)
   end
-  return lines.set_holding(lines.copy(line), merged, waiting)
+  return lines.set_holding(lines.copy(line), lines.merged(line.allocations, allocations), waiting)
 end
 
 -- Gives false when the pass must start again.

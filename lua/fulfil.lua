@@ -1,7 +1,9 @@
 #!lua
 -- Ship some or all of a confirmed order, which lowers on hand and reserved together.
+-- With `happened_ms` it reports a fact, so a paid order that was released can ship what it gave back.
 -- Refuses, first match wins: not_found, id_reused, lock_lost, locked, not_confirmed,
--- invalid_request (shipped in the future), unknown_location, exceeds_reserved, insufficient_on_hand
+-- invalid_request (shipped in the future), unknown_location, invalid_request (which lines?),
+-- exceeds_reserved, insufficient_on_hand
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local holdings = require("lib.orders.holdings")
@@ -21,24 +23,56 @@ local shape = {
   fingerprint = check.text,
   lines = check.optional(check.order_lines),
   location = check.optional(check.text),
-  shipped_ms = check.optional(check.whole),
+  happened_ms = check.optional(check.whole),
   lock_token = check.optional(check.text),
   actor = check.text,
 }
 
-local function state_refusal(order)
+local function state_refusal(request, order)
   if order.state == "fulfilled" then
     return outcome.refuse("exceeds_reserved", { detail = "The whole order has shipped." })
   end
-  return order.state ~= "confirmed" and outcome.refuse("not_confirmed", { state = order.state })
+  local late_news = order.state == "released" and order.confirmed_ms and request.happened_ms
+  return not (order.state == "confirmed" or late_news)
+    and outcome.refuse("not_confirmed", { state = order.state })
 end
 
-local function all_that_remain(order)
-  local remaining = {}
-  for index, line in ipairs(order.lines) do
-    remaining[index] = { sku = line.sku, quantity = lines.unshipped(line) }
+-- A warehouse that names no lines means its own share, or all: when those differ, it must say.
+local function share_refusal(request, order)
+  local there, elsewhere
+  for _, line in ipairs(request.location and not request.lines and order.lines or {}) do
+    for _, held in ipairs(shipment.held_by(order, line)) do
+      there = there or held.location == request.location
+      elsewhere = elsewhere or held.location ~= request.location and held.location
+    end
   end
-  return remaining
+  local reason = "required, since the order is allocated both at %s and at %s"
+  return there
+    and elsewhere
+    and outcome.invalid("lines", reason:format(request.location, elsewhere))
+end
+
+-- The units to ship by SKU, or nil and a refusal.
+local function wanted_of(request, order)
+  local left, any = {}, false
+  for _, line in ipairs(order.lines) do
+    local by_allocations = order.state == "released" and lines.parts(line)[1]
+    left[line.sku] = by_allocations and lines.sum(line.released) or lines.unshipped(line)
+    any = any or left[line.sku] > 0
+  end
+  if not request.lines then
+    local detail = "Nothing that the order gave back is left to ship."
+    return any and left, not any and outcome.refuse("exceeds_reserved", { detail = detail })
+  end
+  local wanted, excess = {}, {}
+  for _, line in ipairs(request.lines) do
+    local remaining = left[line.sku] or 0
+    wanted[line.sku] = line.quantity
+    if line.quantity > remaining then
+      excess[#excess + 1] = { sku = line.sku, requested = line.quantity, remaining = remaining }
+    end
+  end
+  return wanted, excess[1] and outcome.refuse("exceeds_reserved", { lines = excess })
 end
 
 local function fulfil(request, order)
@@ -46,19 +80,17 @@ local function fulfil(request, order)
   if earlier then
     return reused or orders.unchanged(order)
   end
+  local wanted, excess = wanted_of(request, order)
   local refusal = locks.refusal(order, request.lock_token)
-    or state_refusal(order)
-    or past.refusal(request.shipped_ms, "shipped_at")
+    or state_refusal(request, order)
+    or past.refusal(request.happened_ms, "shipped_at")
     or store.location_refusal({ request.location })
+    or share_refusal(request, order)
+    or excess
   if refusal then
     return refusal
   end
-  local asked = request.lines or all_that_remain(order)
-  local wanted, excess = lines.wanted(order.lines, asked, lines.unshipped)
-  if excess[1] then
-    return outcome.refuse("exceeds_reserved", { lines = excess })
-  end
-  request.shipped_ms = request.shipped_ms and past.moment(request.shipped_ms)
+  request.happened_ms = past.moment(request.happened_ms)
   local parcel, shortages = shipment.pack(order, wanted, request)
   if shortages[1] then
     return outcome.refuse("insufficient_on_hand", { shortages = shortages })
@@ -68,7 +100,9 @@ local function fulfil(request, order)
   if order.split == false then
     holdings.reconsider(order)
   end
-  orders.finish_if_shipped(order)
+  if order.state == "confirmed" then
+    orders.finish_if_shipped(order)
+  end
   operations.remember(request)
   return orders.changed(order, "shipped", true)
 end

@@ -10,12 +10,6 @@ local stock = require("lib.stock.stock")
 local shape = { lines = check.list(check.object({ sku = check.text }), limits.LINES) }
 
 return batch.run(shape, function(request)
-  stock.load(request.lines)
-  for _, line in ipairs(request.lines) do
-    local record = stock.get(line.sku)
-    for _, part in ipairs(record and record.policy.components or {}) do
-      stock.peek(part.sku)
-    end
-  end
+  stock.load_with_parts(request.lines)
   return outcome.of({})
 end)

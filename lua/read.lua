@@ -4,11 +4,11 @@
 -- `names` are those of the SKUs' records, which the worker makes faster than Lua would.
 -- Reply: a JSON array of readings, or of offers with -1 for no limit. A SKU that is not loaded is
 -- null. The whole reply is nil when Redis cannot answer.
+local availability = require("lib.stock.availability")
 local chain = require("lib.journal.chain")
 local check = require("lib.check")
 local digits = require("lib.journal.digits")
 local limits = require("lib.limits")
-local readings = require("lib.stock.readings")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -37,7 +37,7 @@ local function parts_loaded(record)
   return true
 end
 
-local names, found, locations = call.names, {}, store.sources(call.locations)
+local names, found, locations = call.names, {}, store.source_set(call.locations)
 local stored = names[1] and redis.call("HMGET", chain.STATE, unpack(names))
 local decode = cjson.decode
 for index = 1, #names do
@@ -45,9 +45,9 @@ for index = 1, #names do
   if not record or record.policy.components and not parts_loaded(record) then
     found[index] = "null"
   elseif call.view == "stock" then
-    found[index] = cjson.encode(readings.of(names[index]:sub(3), record))
+    found[index] = cjson.encode(availability.reading(names[index]:sub(3), record))
   else
-    found[index] = digits[readings.offer(record, locations) or -1]
+    found[index] = digits[availability.offer(record, locations) or -1]
   end
 end
 return "[" .. table.concat(found, ",") .. "]"

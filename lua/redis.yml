@@ -6,5 +6,7 @@ globals:
     any: true
   cjson:
     any: true
+  modules: # From the loader in inventory/engine/scripts.py.
+    any: true
   redis:
     any: true

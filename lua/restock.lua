@@ -1,6 +1,7 @@
 #!lua
 -- Add stock, and create the SKUs that are new. Refuses as lib.stock.stock_operation does.
 local check = require("lib.check")
+local past = require("lib.stock.past")
 local stock_operation = require("lib.stock.stock_operation")
 
 return stock_operation.run({
@@ -10,6 +11,6 @@ return stock_operation.run({
     lines = check.lines({ sku = check.text, location = check.text, delta = check.quantity }),
   },
   changes = function(request)
-    return request.lines
+    return past.less_counted(request.lines, request.happened_ms)
   end,
 })

@@ -1,6 +1,7 @@
 #!lua
--- After a location has changed, look again at the next SKUs that it stocks: they may have crossed
--- an alert's line, or may cover backorders. The store's settings say how far this has come.
+-- After a location has changed, look again at the next SKUs that it stocks: their figures may have
+-- changed, or they may cover backorders. The store's settings say how far this has come. A review
+-- that names no locations is of every SKU.
 -- Does nothing unless `pass` and `after` are where it stands.
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
@@ -17,7 +18,7 @@ local shape = {
 }
 
 return batch.run(shape, function(request)
-  stock.load(request.lines)
+  stock.load_with_parts(request.lines)
   local review = store.get().settings.review
   if review and review.pass == request.pass and review.after == request.after then
     for _, line in ipairs(request.lines) do

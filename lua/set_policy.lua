@@ -1,30 +1,29 @@
 #!lua
 -- Change some of a SKU's policy, and create the SKU if it is new.
--- `set` has the fields to change, and `clear` names those that go back to their defaults.
+-- `set`, `clear` and `expected` are as lib.fields describes them.
 -- Refuses, first match wins: policy_conflict, unknown_sku (of a kit's parts)
+local availability = require("lib.stock.availability")
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local edits = require("lib.stock.edits")
+local fields = require("lib.fields")
+local kits = require("lib.stock.kits")
 local limits = require("lib.limits")
-local lines = require("lib.orders.lines")
 local outcome = require("lib.outcome")
-local readings = require("lib.stock.readings")
 local stock = require("lib.stock.stock")
 
+-- The fields that the rules do sums with. Any other is kept as it comes.
 local units = check.optional(check.between(0, limits.LEVEL))
-local shape = {
-  sku = check.text,
-  clear = check.list(check.text, 10),
-  set = check.object({
-    low_stock_threshold = units,
-    safety_stock = units,
-    backorder_limit = units,
-    max_per_customer = units,
-    components = check.optional(check.order_lines),
-    tracked = check.optional(check.flag),
-    active = check.optional(check.flag),
-  }),
-}
+local shape = fields.shape({
+  low_stock_threshold = units,
+  safety_stock = units,
+  backorder_limit = units,
+  max_per_customer = units,
+  components = check.optional(check.order_lines),
+  tracked = check.optional(check.flag),
+  active = check.optional(check.flag),
+})
+shape.sku = check.text
 
 local function has_reserved(record)
   for _, level in pairs(record.levels) do
@@ -59,35 +58,16 @@ local function conflict(sku, record, policy)
   return policy.tracked == false and has_reserved(record) and "orders hold units of it" or nil
 end
 
-local function count_kits(components, step)
-  for _, part in ipairs(components or {}) do
-    local record = stock.get(part.sku)
-    local kits = (record.kits or 0) + step
-    record.kits = kits > 0 and kits or nil
-    edits.save(part.sku, record)
-  end
-end
-
-local function merged(policy, request)
-  policy = lines.copy(policy)
-  for field, value in pairs(request.set) do
-    policy[field] = value
-  end
-  for _, field in ipairs(request.clear) do
-    policy[field] = nil
-  end
-  return policy
-end
-
 return batch.run(shape, function(request)
   local sku = request.sku
-  stock.load({ request })
-  local known = stock.get(sku) or { policy = {}, levels = {} }
-  local policy = merged(known.policy, request)
-  stock.load(known.policy.components or {})
+  stock.load_with_parts({ request })
+  local known = stock.get(sku) or edits.blank()
+  local policy = fields.changed(known.policy, request)
   local unknown = stock.load(policy.components or {})
-  local reason = conflict(sku, known, policy)
-  if reason then
+  local stale, reason = fields.refusal(known.policy, request, sku), conflict(sku, known, policy)
+  if stale then
+    return stale
+  elseif reason then
     local detail = "The policy does not fit " .. sku .. ": " .. reason .. "."
     return outcome.refuse("policy_conflict", { detail = detail })
   elseif unknown then
@@ -95,15 +75,9 @@ return batch.run(shape, function(request)
   end
   -- Nothing below may refuse.
   local record = stock.get(sku) or edits.create(sku)
-  local touch = edits.touch(sku)
-  -- A SKU that starts to be counted is as good as new.
-  touch.silent, touch.loosened = touch.silent or not stock.is_counted(record), true
-  count_kits(record.policy.components, -1)
-  record.policy = merged(record.policy, request)
-  count_kits(record.policy.components, 1)
-  if not stock.is_counted(record) then
-    record.low, record.out = nil, nil
-  end
+  edits.touch(sku).loosened = true
+  kits.change_recipe(sku, record.policy.components, policy.components)
+  record.policy = policy
   edits.save(sku, record)
-  return outcome.of({ stock = { readings.of(sku, record) } })
+  return outcome.of({ stock = { availability.reading(sku, record) } })
 end)

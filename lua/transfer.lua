@@ -3,14 +3,16 @@
 -- Refuses as lib.stock.stock_operation does, and insufficient_stock.
 local check = require("lib.check")
 local outcome = require("lib.outcome")
+local past = require("lib.stock.past")
 local stock = require("lib.stock.stock")
 local stock_operation = require("lib.stock.stock_operation")
 
 local function changes_of(request)
   local changes, shortages = {}, {}
   for _, line in ipairs(request.lines) do
-    local free = math.max(0, stock.free(stock.get(line.sku), request.from))
-    if free < line.quantity then
+    local record = stock.get(line.sku)
+    local free = math.max(0, stock.free(record, request.from))
+    if free < line.quantity and not past.is_counted(record, request.from, request.happened_ms) then
       shortages[#shortages + 1] = { sku = line.sku, requested = line.quantity, available = free }
     end
     changes[#changes + 1] = { sku = line.sku, location = request.from, delta = -line.quantity }
@@ -19,7 +21,7 @@ local function changes_of(request)
   if shortages[1] then
     return nil, outcome.refuse("insufficient_stock", { shortages = shortages })
   end
-  return changes
+  return past.less_counted(changes, request.happened_ms)
 end
 
 return stock_operation.run({

@@ -9,6 +9,7 @@ from inventory.contract.answers import Location, Movement, Page, Reservation, St
 from inventory.contract.requests import FindMovements, FindReservations
 from inventory.ledger.orders import reservations
 from inventory.ledger.stock import catalogue, movements, summaries
+from inventory.reads import from_ledger
 
 
 class History(NamedTuple):
@@ -21,8 +22,7 @@ async def locations(visit: Visit) -> list[Location]:
 
 
 async def stock_of(visit: Visit, skus: Sequence[str]) -> list[Stock]:
-    shelves = await catalogue.shelves(visit.ledger, visit.store.id, skus)
-    return [shelves.reading(sku).answer() for sku in skus if sku in shelves.records]
+    return (await from_ledger.snapshot(visit.ledger, visit.store.id, skus)).stock()
 
 
 async def newest_orders(visit: Visit, limit: int, **filters: str) -> Page[Reservation]:

@@ -90,6 +90,12 @@ async def extend(caller: Caller, order_id: str, body: requests.Extend) -> Reserv
     return (await caller.store.submit(commands.extend(order_id, body, caller.actor))).reservation()
 
 
+@route("POST /v1/reservations/{order_id}/expire", CHECKOUT, ["not_found"])
+async def expire(caller: Caller, order_id: str, body: requests.Expire) -> Reservation:
+    """End a hold now, as its deadline would, so that a later payment can still take the stock."""
+    return (await caller.store.submit(commands.expire_now(order_id, caller.actor))).reservation()
+
+
 @route(
     "POST /v1/reservations/{order_id}/release",
     CHECKOUT,

@@ -34,6 +34,7 @@ REQUESTS: dict[object, dict[str, Any]] = {
     requests.Confirm: {"expected_version": 1},
     requests.Extend: {"ttl_seconds": 1800},
     requests.Amend: {"lines": [{"sku": _SKU, "quantity": 3}], "expected_version": 1},
+    requests.Expire: {},
     requests.Release: {"if_state": "held"},
     requests.Lock: {"token": _TOKEN, "ttl_seconds": 30},
     requests.ExtendLock: {"token": _TOKEN, "ttl_seconds": 60},
@@ -66,18 +67,12 @@ _stock = answers.Stock(
     reserved=2,
     available=8,
     backordered=0,
-    low_stock_threshold=10,
-    safety_stock=0,
-    backorder_limit=0,
-    max_per_customer=None,
-    components=[],
-    tracked=True,
-    active=True,
-    locations=[answers.Level("default", 10, 2)],
+    locations=[answers.Level("default", 10, 2, 8, None)],
+    **asdict(answers.Policy()),
 )
 _location = answers.Location("north", 1, True, False, "North warehouse")
 _movement = answers.Movement(
-    "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None
+    "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None, None, 0, None
 )
 _event = events.Message("7", "stock.low", "default", _AT, sku=_SKU, stock=8, threshold=10)
 _webhook = webhooks.Webhook("erp", str(_HOOK["url"]), ["stock.low"], _AT, None, None)

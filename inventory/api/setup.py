@@ -1,7 +1,5 @@
 """Locations, SKU policies and the store's settings."""
 
-from msgspec.structs import asdict
-
 from inventory.api.route import route
 from inventory.contract import requests
 from inventory.contract.answers import Location, Page, Stock, StoreSettings
@@ -26,11 +24,12 @@ async def list_locations(caller: Caller, query: requests.Paging) -> Page[Locatio
     return Page(locations[query.place : end], str(end) if end < len(locations) else None)
 
 
-@route("PUT /v1/locations/{code}", ADMIN)
+@route("PUT /v1/locations/{code}", ADMIN, ["policy_conflict"])
 async def set_location(caller: Caller, code: str, body: requests.SetLocation) -> Location:
-    """Create or replace a location. The lowest priority serves first."""
-    await caller.store.submit(stock_commands.set_location(code, body))
-    return Location(code, **asdict(body))
+    """Create a location, or change some of it. The lowest priority serves first."""
+    outcome = await caller.store.submit(stock_commands.set_location(code, body))
+    assert outcome.location
+    return outcome.location
 
 
 @route("GET /v1/store", READ)

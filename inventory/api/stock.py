@@ -6,6 +6,7 @@ from inventory.contract.answers import Availability, Counted, Movement, Page, St
 from inventory.contract.refusals import Refusal
 from inventory.contract.roles import ADMIN, FULFILMENT, READ
 from inventory.ledger.stock import catalogue, movements
+from inventory.reads import from_ledger
 from inventory.service.keyring import Caller
 from inventory.writes import stock_commands
 
@@ -15,7 +16,7 @@ _ANY_CHANGE = ("id_reused", "unknown_location", "not_stocked")
 @route("GET /v1/stock", READ, ["unknown_location"])
 async def list_stock(caller: Caller, query: requests.FindStock) -> Page[Stock]:
     """SKUs in order, with their counts and policies."""
-    return await catalogue.find(caller.store.ledger, caller.store.id, query)
+    return await from_ledger.find(caller.store.ledger, caller.store.id, query)
 
 
 @route("GET /v1/stock/{sku}", READ, ["not_found"])

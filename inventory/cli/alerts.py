@@ -42,5 +42,6 @@ def _line(json: bytes) -> str:
     alert = msgspec.json.decode(json)
     kind = click.style(f"{alert['type']:15}", fg=_COLOURS.get(alert["type"], "green"))
     where = f" at {alert['location']}" if "location" in alert else ""
-    what = f"{alert['sku']}{where}: {alert['stock']} available, threshold {alert['threshold']}"
+    units = "any number" if alert["stock"] is None else alert["stock"]
+    what = f"{alert['sku']}{where}: {units} available, threshold {alert['threshold']}"
     return f"{alert['timestamp']}  #{alert['id']}  {kind}  {printable(what)}"

@@ -11,7 +11,7 @@ from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_LOCATION
 
 if TYPE_CHECKING:
-    from inventory.contract.answers import Stock
+    from inventory.contract.answers import Level, Stock
 
 _QUANTITY = click.IntRange(1, limits.QUANTITY)
 
@@ -24,13 +24,16 @@ _QUANTITY = click.IntRange(1, limits.QUANTITY)
 @click.option("--low", is_flag=True, default=None, help="Only those below their threshold.")
 @click.option("--out", is_flag=True, default=None, help="Only those with nothing available.")
 @click.option("--short", is_flag=True, default=None, help="Only those with less than is reserved.")
-@click.option("--location", callback=checked_name, help="Only those stocked here.")
+@click.option(
+    "--location", callback=checked_name, help="Only those stocked here, with its figures."
+)
+@click.option("--active/--inactive", default=None, help="Only those that are for sale, or not.")
 @remote.listing_options
 def stock(
     skus: list[str], limit: int | None, everything: bool, as_json: bool, **filters: Any
 ) -> None:
     """Show the stock of SKUS, or list the store's."""
-    if skus and any(filters.values()):
+    if skus and any(value is not None for value in filters.values()):
         raise click.UsageError("Give SKUs or filters, not both.")
     with remote.calling(as_json) as client:
         found = [client.get_stock(sku) for sku in skus] or remote.listed(
@@ -39,7 +42,7 @@ def stock(
     if as_json:
         terminal.print_json(found)
     else:
-        _print_stock(found)
+        _print_stock(found, filters["location"])
 
 
 def _pairs(
@@ -73,26 +76,30 @@ def restock(
         _print_stock(change.items)
 
 
-def _print_stock(items: Sequence["Stock"]) -> None:
+def _print_stock(items: Sequence["Stock"], location: str | None = None) -> None:
     terminal.print_table(
         ["SKU", "On hand", "Reserved", "Available", "Status", "Locations"],
-        [(s.sku, s.on_hand, s.reserved, s.available, _status(s), _shelves(s)) for s in items],
+        [_row(stock, location) for stock in items],
     )
 
 
-def _shelves(stock: "Stock") -> str:
-    return ", ".join(f"{level.location} {level.on_hand:,}" for level in stock.locations)
+def _row(stock: "Stock", location: str | None) -> tuple[str, int, int, int | None, str, str]:
+    levels = [level for level in stock.locations if location in (None, level.location)]
+    figures: Stock | Level = levels[0] if location else stock
+    status = _status(stock, levels, figures.available)
+    shelves = ", ".join(f"{level.location} {level.on_hand:,}" for level in levels)
+    return stock.sku, figures.on_hand, figures.reserved, figures.available, status, shelves
 
 
-def _status(stock: "Stock") -> str:
+def _status(stock: "Stock", levels: Sequence["Level"], available: int | None) -> str:
     if not stock.active:
         return "inactive"
-    if stock.available is None:
+    if available is None:
         return "untracked"
+    if any(level.on_hand < level.reserved for level in levels):
+        return "short"
+    if available <= 0:
+        return "out"
     if stock.components:
         return "kit"
-    if any(level.on_hand < level.reserved for level in stock.locations):
-        return "short"
-    if stock.available <= 0:
-        return "out"
-    return "low" if stock.available < stock.low_stock_threshold else "ok"
+    return "low" if available < stock.low_stock_threshold else "ok"

@@ -9,7 +9,7 @@ import httpx
 from inventory.client import errors
 from inventory.client.connection import Awaiting
 from inventory.client.following import RECONNECT_SECONDS, Following
-from inventory.client.holding import HeldLock, releasing_after
+from inventory.client.holding import HeldLock, ending_hold_after
 from inventory.client.operation import taking
 from inventory.client.routes import Routes
 from inventory.contract.answers import Reservation
@@ -24,12 +24,15 @@ class AsyncClient(Routes, Awaiting):
     @asynccontextmanager
     async def hold(self, order: Reserve) -> AsyncIterator[Reservation]:
         """As `Client.hold`. Cancellation counts as failure."""
-        reservation = await self._send(Routes.reserve.call(order))
+        try:
+            reservation = await self._send(Routes.reserve.call(order))
+        except errors.ReservationExpired:
+            reservation = await self.extend(order.order_id, order.ttl_seconds)
         try:
             yield reservation
         except BaseException as error:
-            with releasing_after(error):
-                await self.release(order.order_id)
+            with ending_hold_after(error):
+                await self.expire(order.order_id)
             raise
 
     @asynccontextmanager

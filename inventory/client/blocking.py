@@ -10,7 +10,7 @@ import httpx
 from inventory.client import errors
 from inventory.client.connection import Blocking
 from inventory.client.following import RECONNECT_SECONDS, Following
-from inventory.client.holding import HeldLock, releasing_after
+from inventory.client.holding import HeldLock, ending_hold_after
 from inventory.client.operation import taking
 from inventory.client.routes import Routes
 from inventory.contract.answers import Reservation
@@ -24,13 +24,16 @@ class Client(Routes, Blocking):
     @taking(Reserve)
     @contextmanager
     def hold(self, order: Reserve) -> Iterator[Reservation]:
-        """Reserves, and releases if the block fails. A confirmed order is never released."""
-        reservation = self._send(Routes.reserve.call(order))
+        """Reserves, and ends the hold if the block fails. Another `hold` takes it up again."""
+        try:
+            reservation = self._send(Routes.reserve.call(order))
+        except errors.ReservationExpired:
+            reservation = self.extend(order.order_id, order.ttl_seconds)
         try:
             yield reservation
         except BaseException as error:
-            with releasing_after(error):
-                self.release(order.order_id)
+            with ending_hold_after(error):
+                self.expire(order.order_id)
             raise
 
     @contextmanager

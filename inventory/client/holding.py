@@ -46,9 +46,9 @@ class HeldLock:
 
 
 @contextmanager
-def releasing_after(error: BaseException) -> Iterator[None]:
-    """The block's own error is the one to raise, whatever becomes of the release."""
+def ending_hold_after(error: BaseException) -> Iterator[None]:
+    """The block's own error is the one to raise, whatever becomes of the hold."""
     try:
         yield
     except errors.InventoryError as failed:
-        error.add_note(f"The reservation was not released: {failed}")
+        error.add_note(f"The hold was not ended: {failed}")

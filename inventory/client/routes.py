@@ -54,6 +54,7 @@ class Routes:
     confirm = with_id(Operation(f"POST {_ORDER}/confirm", requests.Confirm, _reservation))
     extend = with_id(Operation(f"POST {_ORDER}/extend", requests.Extend, _reservation))
     amend = with_id(Operation(f"PUT {_ORDER}/lines", requests.Amend, _reservation, _if_versioned))
+    expire = with_id(Operation(f"POST {_ORDER}/expire", requests.Expire, _reservation))
     release = with_id(Operation(f"POST {_ORDER}/release", requests.Release, _reservation))
 
     lock = with_id(Operation(f"POST {_ORDER}/lock", requests.Lock, _lease))

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from inventory.contract import limits
 from inventory.contract.fields import MovementKind, State, Timestamp
 
 T = TypeVar("T")
@@ -31,6 +32,8 @@ class ReservationLine(Answer):
     backordered: int = 0
     allocations: tuple[Allocation, ...] = ()
     components: list[Component] | UnsetType = UNSET
+    returned_parts: list[Component] | UnsetType = UNSET
+    """A kit's parts that came back, beyond the whole kits in `returned`."""
 
 
 class Reservation(Answer):
@@ -77,13 +80,33 @@ class LockReleased(Answer):
 
 
 class Level(Answer):
+    """`available` is what an order that names the location could take."""
+
     location: str
     on_hand: int
     reserved: int
+    available: int | None
+    counted_at: Timestamp | None
+
+
+class Policy(Answer):
+    """The defaults. A SKU's record holds its threshold, and whatever else differs from these."""
+
+    low_stock_threshold: int = limits.DEFAULT_THRESHOLD
+    safety_stock: int = 0
+    backorder_limit: int = 0
+    max_per_customer: int | None = None
+    components: list[Component] = []
+    tracked: bool = True
+    active: bool = True
+    name: str | None = None
 
 
 class Stock(Answer):
-    """`available` is null when it is untracked. A kit's is the whole kits that its parts make."""
+    """`available` is what an order that names no location could take now, without backorders.
+
+    It is below zero when units are backordered or short, and null when there is no limit.
+    """
 
     sku: str
     on_hand: int
@@ -97,6 +120,7 @@ class Stock(Answer):
     components: list[Component]
     tracked: bool
     active: bool
+    name: str | None
     locations: list[Level]
 
 
@@ -151,6 +175,11 @@ class Movement(Answer):
     reason: str | None
     actor: str
     shipped_at: Timestamp | None
+    happened_at: Timestamp | None
+    """The time that the request gave: `happened_at`, `shipped_at` or `as_of`."""
+    already_counted: int
+    """The part of the request's change that a count had already, and `on_hand_delta` leaves out."""
+    operation_id: str | None
 
 
 class Page(Answer, Generic[T]):

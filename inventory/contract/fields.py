@@ -56,5 +56,9 @@ def timestamp(ms: int) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
+def optional_timestamp(ms: int | None) -> str | None:
+    return None if ms is None else timestamp(ms)
+
+
 def milliseconds(moment: datetime | None) -> int | None:
     return None if moment is None else max(0, (moment - _EPOCH) // timedelta(milliseconds=1))

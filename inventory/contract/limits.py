@@ -28,6 +28,8 @@ RATE_WINDOW_SECONDS = 24 * 3600
 """Redis remembers each of a customer's attempts for the length of the window."""
 FUTURE_MS = 5_000
 """How far ahead of the ledger's clock a caller's may be."""
+DEFAULT_THRESHOLD = 10
+"""A new SKU's `low_stock_threshold`."""
 
 # The write path.
 
@@ -75,6 +77,13 @@ SWEEP_HOLDS = 2_000
 """Due holds that are looked up at once."""
 SWEEP_BYTES = 64_000
 """Stored size of the orders expired in one batch: a few hundred, since checkout waits behind it."""
+FEW_KITS = 10
+"""A part in no more kits than this names them, and their events are committed with its own."""
+KITS_AT_ONCE = 100
+"""Such kits in one script call. Any more are left to follow."""
+KIT_PAGE = 250
+KIT_PAGES = 2
+"""Kits in a call, and calls in each half second: 1,000 figures follow in 2 s, and sales go on."""
 
 # Files.
 

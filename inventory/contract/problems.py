@@ -52,6 +52,7 @@ class ProblemDetails(Problem, omit_defaults=True):
     retry_after: int | None = None
     attempts_left: int | None = None
     skus: Sequence[str] = ()
+    stale: Sequence[str] = ()
     locations: Sequence[str] = ()
     shortages: Sequence[Shortage] = ()
     limits: Sequence[OverLimit] = ()

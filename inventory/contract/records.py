@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from inventory.contract.answers import (
-    Component,
     Counted,
     Lease,
     Level,
     Location,
+    Policy,
     Reservation,
     ReservationLine,
     Skipped,
@@ -21,7 +21,7 @@ from inventory.contract.answers import (
     StockChange,
     StoreSettings,
 )
-from inventory.contract.fields import State, timestamp
+from inventory.contract.fields import State, optional_timestamp, timestamp
 
 ORDER = "o:"
 OPERATION = "p:"
@@ -48,7 +48,7 @@ class OrderRecord(Struct, gc=False):
             self.version,
             self.customer_id,
             timestamp(self.created_ms),
-            timestamp(self.expires_ms) if self.expires_ms else None,
+            optional_timestamp(self.expires_ms),
             self.lines,
         )
 
@@ -56,18 +56,7 @@ class OrderRecord(Struct, gc=False):
 class LevelRecord(Struct, gc=False):
     on_hand: int
     reserved: int
-
-
-class Policy(Struct, gc=False):
-    """A record holds the threshold, and whatever else differs from these defaults."""
-
-    low_stock_threshold: int
-    safety_stock: int = 0
-    backorder_limit: int = 0
-    max_per_customer: int | None = None
-    components: list[Component] = []
-    tracked: bool = True
-    active: bool = True
+    counted_ms: int | None = None
 
 
 class StockRecord(Struct, gc=False):
@@ -85,11 +74,19 @@ class StoreRecord(Struct):
 class StockReading(Struct, gc=False):
     sku: str
     record: StockRecord
+    at: dict[str, int]
+    """What is available at each level that has a limit."""
     available: int | None = None
 
     def answer(self) -> Stock:
         levels = [
-            Level(location, level.on_hand, level.reserved)
+            Level(
+                location,
+                level.on_hand,
+                level.reserved,
+                self.at.get(location),
+                optional_timestamp(level.counted_ms),
+            )
             for location, level in sorted(self.record.levels.items())
         ]
         return Stock(
@@ -120,6 +117,7 @@ class Outcome(Struct, gc=False):
     released: bool = False
     result: CountResult | None = None
     settings: StoreSettings | None = None
+    location: Location | None = None
     attempts_left: int | None = None
     follow_up: bool = False
     """It left backorders to cover, or SKUs to review."""

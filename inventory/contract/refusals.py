@@ -90,7 +90,9 @@ KINDS = {
         _each("conflicts", "{sku} has {on_hand} at {location}"),
     ),
     "not_stocked": Kind(409, "A kit has no stock of its own", _names("skus")),
-    "policy_conflict": Kind(409, "The change does not fit the present stock or orders"),
+    "policy_conflict": Kind(
+        409, "The change does not fit the present stock or orders, or `expected`"
+    ),
     "rate_limited": Kind(429, "The customer has tried too often; wait for `Retry-After`"),
     "lock_lost": Kind(409, "That token does not hold the order's lock"),
     "locked": Kind(423, "Somebody else holds the order's lock"),

@@ -68,6 +68,10 @@ class Extend(Request):
     ttl_seconds: TtlSeconds
 
 
+class Expire(Request):
+    pass
+
+
 class Release(Request):
     if_state: LiveState | None = None
     lock_token: Id | None = None
@@ -96,10 +100,13 @@ class Fulfil(Request):
 
 
 class Return(Request):
+    """A line may name a part of a kit. Without `location`, goods go back where they came from."""
+
     id: Id
     lines: Lines[Line]
     restock: bool = True
-    location: Id = DEFAULT_LOCATION
+    location: Id | None = None
+    happened_at: Moment | None = None
 
 
 class RestockLine(Line):
@@ -110,6 +117,7 @@ class Restock(Request):
     id: Id
     lines: Lines[RestockLine]
     reason: Text | None = None
+    happened_at: Moment | None = None
 
 
 class AdjustLine(Request):
@@ -122,6 +130,7 @@ class Adjust(Request):
     id: Id
     lines: Lines[AdjustLine]
     reason: Text | None = None
+    happened_at: Moment | None = None
 
 
 class CountLine(Request):
@@ -146,11 +155,10 @@ class Transfer(Request):
     to: Id
     lines: Lines[Line]
     reason: Text | None = None
+    happened_at: Moment | None = None
 
 
-class SetPolicy(Request):
-    """Fields that are left out stay as they are."""
-
+class PolicyFields(Request):
     low_stock_threshold: Units | UnsetType = UNSET
     safety_stock: Units | UnsetType = UNSET
     backorder_limit: Units | UnsetType = UNSET
@@ -158,13 +166,29 @@ class SetPolicy(Request):
     components: Annotated[list[Line], Meta(max_length=limits.COMPONENTS)] | UnsetType | None = UNSET
     tracked: bool | UnsetType = UNSET
     active: bool | UnsetType = UNSET
+    name: Text | UnsetType | None = UNSET
 
 
-class SetLocation(Request):
-    priority: Annotated[int, Meta(ge=-limits.QUANTITY, le=limits.QUANTITY)]
-    name: Text | None = None
-    sellable: bool = True
-    explicit_only: bool = False
+class SetPolicy(PolicyFields):
+    """Fields that are left out stay as they are. Those in `expected` must have these values now."""
+
+    expected: PolicyFields | UnsetType = UNSET
+
+
+class LocationFields(Request):
+    priority: Annotated[int, Meta(ge=-limits.QUANTITY, le=limits.QUANTITY)] | UnsetType = UNSET
+    name: Text | UnsetType | None = UNSET
+    sellable: bool | UnsetType = UNSET
+    explicit_only: bool | UnsetType = UNSET
+
+
+class SetLocation(LocationFields):
+    """Fields that are left out stay as they are. Those in `expected` must have these values now.
+
+    A new location needs `priority`. It is sellable, and not `explicit_only`, unless you say so.
+    """
+
+    expected: LocationFields | UnsetType = UNSET
 
 
 class SetStore(Request):
@@ -206,7 +230,10 @@ class FindReservations(Paging):
 
 
 class FindStock(Request):
-    """`q` is any part of the SKU, in any letter case."""
+    """`q` is any part of the SKU, in any letter case.
+
+    With `location`, `low`, `out` and `short` judge the level there.
+    """
 
     limit: PageSize = 100
     after: Annotated[str, Meta(max_length=8 * limits.ID_LENGTH)] | None = None
@@ -215,3 +242,4 @@ class FindStock(Request):
     out: bool | None = None
     short: bool | None = None
     location: Id | None = None
+    active: bool | None = None

@@ -11,7 +11,7 @@ from redis.asyncio import ConnectionPool, RedisCluster
 from redis.asyncio.cluster import ClusterNode
 from redis.exceptions import NoScriptError, RedisClusterException, RedisError, ResponseError
 
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 from inventory.contract.refusals import Unavailable
 from inventory.engine import keys, topology
 from inventory.engine.scripts import scripts

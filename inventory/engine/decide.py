@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 from redis.exceptions import RedisError
 
-from inventory.contract.chain import Entry, Recall
+from inventory.contract.journal import Entry, Recall
 from inventory.contract.records import Outcome
 from inventory.engine import keys
 from inventory.engine.connection import Engine, ScriptCall

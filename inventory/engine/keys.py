@@ -1,8 +1,8 @@
 """Redis key names. A store's keys share one hash tag, so no script crosses cluster slots."""
 
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise this when what the keys hold changes. Workers then find none, and start a generation."""
 
 

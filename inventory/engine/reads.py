@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from inventory.contract import limits
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 from inventory.contract.records import STOCK, StockReading
 from inventory.engine.connection import Engine, ScriptCall
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 import msgspec
 
 from inventory.contract import limits
-from inventory.contract.chain import Entry, Head
+from inventory.contract.journal import Entry, Head
 from inventory.engine import keys
 from inventory.engine.connection import Engine, ScriptCall, reaching_redis
 from inventory.engine.decide import parse_entries

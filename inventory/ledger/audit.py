@@ -9,7 +9,8 @@ _VIEWS = """
 WITH level AS (
   SELECT sku, location, on_hand, reserved FROM inventory.levels WHERE store_id = :store_id
   UNION ALL
-  SELECT sku, '', 0, backordered FROM inventory.skus WHERE store_id = :store_id AND backordered > 0
+  SELECT sku, '', 0, (record -> 'backordered')::bigint FROM inventory.skus
+  WHERE store_id = :store_id AND record ? 'backordered'
 ), line AS (
   SELECT order_id, state, item, item ->> 'sku' AS sku
   FROM inventory.reservations, jsonb_array_elements(record::jsonb -> 'lines') AS item
@@ -25,6 +26,10 @@ WITH level AS (
   FROM part, jsonb_array_elements(
     coalesce(item -> 'allocations', '[]') || coalesce(item -> 'waiting', '[]')) AS each
   WHERE state IN ('held', 'confirmed')
+), recipe AS (
+  SELECT each ->> 'sku' AS sku, skus.sku AS kit
+  FROM inventory.skus, jsonb_array_elements(record -> 'policy' -> 'components') AS each
+  WHERE store_id = :store_id
 )
 """
 
@@ -80,13 +85,21 @@ _CHECKS = (
     """
     SELECT format('%L is a part of %s kits, but its record says %s',
                   sku, coalesce(used, 0), coalesce(kits, 0))
-    FROM (SELECT sku, kits FROM inventory.skus WHERE store_id = :store_id) AS recorded
+    FROM (SELECT sku, (record -> 'kits')::integer AS kits, record -> 'kit_skus' AS listed
+          FROM inventory.skus WHERE store_id = :store_id) AS recorded
     FULL JOIN (
-      SELECT each ->> 'sku' AS sku, count(*) AS used
-      FROM inventory.skus, jsonb_array_elements(policy -> 'components') AS each
-      WHERE store_id = :store_id GROUP BY 1
+      SELECT sku, count(*) AS used, jsonb_agg(kit) AS users FROM recipe GROUP BY 1
     ) AS recipes USING (sku)
-    WHERE coalesce(used, 0) <> coalesce(kits, 0)
+    WHERE coalesce(used, 0) <> coalesce(kits, 0) OR NOT (listed @> users AND users @> listed)
+    """,
+    """
+    SELECT format('%L is %s the kits of %L', kit,
+                  CASE WHEN recipe.sku IS NULL THEN 'wrongly among' ELSE 'missing from' END, sku)
+    FROM recipe FULL JOIN (
+      SELECT split_part(substr(name, 3), E'\\t', 1) AS sku, split_part(name, E'\\t', 2) AS kit
+      FROM inventory.records WHERE store_id = :store_id AND name > 'k:' AND name < 'k;'
+    ) AS listed USING (sku, kit)
+    WHERE recipe.sku IS NULL OR listed.sku IS NULL
     """,
 )
 

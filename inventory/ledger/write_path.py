@@ -1,17 +1,17 @@
-"""The write path's first and third steps. Their SQL is in migrations/sql/."""
+"""The write path's first and third steps. Their SQL is in functions/."""
 
 from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from inventory.contract.chain import Entry, Head, Recall
+from inventory.contract.journal import Entry, Head, Recall
 from inventory.contract.records import STOCK
 from inventory.ledger.database.connection import Ledger
 
 _RECALL = "SELECT * FROM inventory.recall($1, $2, $3) WHERE generation IS NOT NULL"
 _COMMIT = """
-SELECT * FROM inventory.commit_entries($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+SELECT * FROM inventory.commit_journal($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 """
 _NO_ENTRIES = [()] * len(Entry.__struct_fields__)
 

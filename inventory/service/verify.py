@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from inventory.contract.chain import Entry, rows
+from inventory.contract.journal import Entry, rows
 from inventory.contract.records import STOCK, STORE
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
@@ -16,7 +16,6 @@ from inventory.ledger.database.connection import Ledger
 from inventory.ledger.write_path import recall
 
 _ATTEMPTS = 5
-_LEVEL = ("on_hand", "reserved", "counted_ms")
 
 
 async def verify(engine: Engine, ledger: Ledger, store_id: int) -> list[str]:
@@ -53,13 +52,14 @@ def _overlay(records: dict[str, Any], entries: Sequence[Entry]) -> None:
     """Makes the recalled records what they will be once the entries are committed."""
     for entry in entries:
         body = msgspec.json.decode(entry.rest)
+        records |= {row["name"]: row["record"] for row in body.get("records", ())}
         for row in body.get("skus", ()):
-            name = STOCK + row.pop("sku")
-            records[name] = {**row, "levels": (records.get(name) or {}).get("levels", {})}
-        for sku, location, *values in rows(entry.levels, 2 + len(_LEVEL)):
-            if record := records.get(STOCK + sku):
-                cells = zip(_LEVEL, values, strict=True)
-                record["levels"][location] = {field: int(cell) for field, cell in cells if cell}
+            name = STOCK + row["sku"]
+            records[name] = row["record"] | {"levels": (records.get(name) or {}).get("levels", {})}
+        for row in rows(entry, "levels"):
+            name, location = STOCK + row.pop("sku"), row.pop("location")
+            if record := records.get(name):
+                record["levels"][location] = {key: json.loads(cell) for key, cell in row.items()}
         if store := records.get(STORE):
             [store["settings"]] = body.get("settings", [store["settings"]])
             places = {each["code"]: each for each in store["locations"] + body.get("locations", [])}

@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 
 from inventory.contract import limits
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 from inventory.engine import working_set
 from inventory.ledger.access import stores
 from inventory.service.process import Service

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from inventory.contract import requests
-from inventory.contract.fields import milliseconds
+from inventory.contract.fields import DEFAULT_LOCATION, milliseconds
 from inventory.contract.records import OPERATION, ORDER, STOCK, STORE
 
 
@@ -94,6 +94,10 @@ def release(order_id: str, body: requests.Release, actor: str) -> Command:
     )
 
 
+def expire_now(order_id: str, actor: str) -> Command:
+    return _on_order("compensate", order_id, expire=True, early=True, actor=actor)
+
+
 def expire(order_id: str) -> Command:
     return _on_order("compensate", order_id, expire=True, actor="sweeper")
 
@@ -112,16 +116,27 @@ def release_lock(order_id: str, body: requests.ReleaseLock) -> Command:
 
 
 def fulfil(order_id: str, body: requests.Fulfil, actor: str) -> Command:
-    options = {"location": body.location, "shipped_ms": milliseconds(body.shipped_at)}
-    command = _parcel("fulfil", order_id, body.id, body.lines or (), actor, options)
-    # Not in the fingerprint: a retry may come under a new lease.
-    command.request["lock_token"] = _hidden(body.lock_token)
+    shipped_ms = milliseconds(body.shipped_at)
+    content = {"location": body.location, "shipped_ms": shipped_ms}
+    command = _parcel("fulfil", order_id, body.id, body.lines or (), actor, content)
+    # The token is not in the fingerprint: a retry may come under a new lease.
+    command.request.update(
+        location=body.location, happened_ms=shipped_ms, lock_token=_hidden(body.lock_token)
+    )
     return command
 
 
 def take_back(order_id: str, body: requests.Return, actor: str) -> Command:
-    options = {"restock": body.restock, "location": body.location}
-    return _parcel("take_back", order_id, body.id, body.lines, actor, options)
+    options = {
+        "restock": body.restock,
+        "location": body.location,
+        "happened_ms": milliseconds(body.happened_at),
+    }
+    # Stored fingerprints have `default` where no location was given.
+    content = options | {"location": body.location or DEFAULT_LOCATION}
+    command = _parcel("take_back", order_id, body.id, body.lines, actor, content)
+    command.request |= options
+    return command
 
 
 def load(skus: Sequence[str]) -> Command:
@@ -161,17 +176,17 @@ def _parcel(
     parcel_id: str,
     lines: Iterable[requests.Line],
     actor: str,
-    options: dict[str, Any],
+    content: Mapping[str, object],
 ) -> Command:
+    """`content` is what tells a retry from another request, besides the lines."""
     quantities, operation = summed(lines), f"{script}\t{order_id}\t{parcel_id}"
     request = {
         "order_id": order_id,
         "id": parcel_id,
         "operation": operation,
-        "fingerprint": fingerprint(lines=sorted(quantities.items()), **options),
+        "fingerprint": fingerprint(lines=sorted(quantities.items()), **content),
         "lines": as_lines(quantities) or None,
         "actor": actor,
-        **options,
     }
     return Command(script, request, (ORDER + order_id, OPERATION + operation), len(quantities) or 1)
 

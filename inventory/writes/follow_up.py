@@ -1,13 +1,16 @@
-"""Work of any size that a write leaves behind: covering backorders, and reviewing a location.
+"""Work of any size that a write leaves behind: covering backorders, and reviewing SKUs or kits.
 
 How far it has come is journalled, so any worker may take it on from there, in bounded chunks.
 """
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import structlog
 from msgspec.structs import asdict
 
+from inventory.contract import limits
 from inventory.contract.records import ORDER, STOCK, STORE
 from inventory.contract.refusals import Refusal
 from inventory.ledger.stock import follow_ups
@@ -24,6 +27,7 @@ class FollowUp:
         self._batcher = batcher
         self._task: asyncio.Task[None] | None = None
         self._look_again = False
+        self._kits_task: asyncio.Task[None] | None = None
 
     def start(self) -> asyncio.Task[None]:
         """The task ends when all that is committed now has been done, or on a failure."""
@@ -32,15 +36,37 @@ class FollowUp:
             self._task = asyncio.create_task(self._run())
         return self._task
 
+    def review_some_kits(self) -> asyncio.Task[None]:
+        """Only some, since a part that keeps selling would keep the store busy with its kits."""
+        if not self._kits_task or self._kits_task.done():
+            self._kits_task = asyncio.create_task(self._review_kits())
+        return self._kits_task
+
     async def _run(self) -> None:
-        try:
+        with self._pausing():
             while self._look_again:
                 self._look_again = False
-                chunks = await self._next_chunks()
-                for result in await self._batcher.submit(chunks) if chunks else ():
-                    if isinstance(result, Refusal):
-                        raise result
+                if chunks := await self._next_chunks():
+                    await self._submit(chunks)
                     self._look_again = True
+
+    async def _review_kits(self) -> None:
+        with self._pausing():
+            for _ in range(limits.KIT_PAGES):
+                if not (pages := await follow_ups.next_kits(self._ledger, self._store_id)):
+                    break
+                skus = [sku for page in pages for sku in (page.sku, *page.kits)]
+                await self._submit([Command("review_kits", {"pages": pages}, (), len(skus), skus)])
+
+    async def _submit(self, chunks: list[Command]) -> None:
+        for result in await self._batcher.submit(chunks):
+            if isinstance(result, Refusal):
+                raise result
+
+    @contextmanager
+    def _pausing(self) -> Iterator[None]:
+        try:
+            yield
         except Refusal as refusal:
             log.warning("follow_up_paused", store_id=self._store_id, detail=refusal.detail)
 

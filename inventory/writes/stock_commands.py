@@ -1,23 +1,25 @@
 """Turns what callers send about stock and its rules into requests for the scripts in lua/."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 from msgspec.structs import asdict
 
 from inventory.contract import requests
+from inventory.contract.answers import Policy
 from inventory.contract.fields import milliseconds
-from inventory.contract.records import MOVED, OPERATION, STOCK, STORE, Policy
+from inventory.contract.records import MOVED, OPERATION, STOCK, STORE
 from inventory.contract.refusals import invalid
 from inventory.writes.commands import Command, as_lines, fingerprint, summed
 
-_DEFAULT_POLICY = asdict(Policy(low_stock_threshold=-1))
+# What a record means by leaving a field out. It always holds the threshold.
+_POLICY_DEFAULTS = asdict(Policy()) | {"low_stock_threshold": UNSET}
 
 
 def restock(body: requests.Restock, actor: str) -> Command:
     lines = _by_level((line.sku, line.location, line.quantity) for line in body.lines)
-    return _operation("restock", body.id, lines, actor, reason=body.reason)
+    return _operation("restock", body.id, lines, actor, **_circumstances(body))
 
 
 def adjust(body: requests.Adjust, actor: str) -> Command:
@@ -25,7 +27,7 @@ def adjust(body: requests.Adjust, actor: str) -> Command:
         if line.delta == 0:
             raise invalid(f"lines[{at}].delta", "zero changes nothing")
     lines = _by_level((line.sku, line.location, line.delta) for line in body.lines)
-    return _operation("adjust", body.id, lines, actor, reason=body.reason)
+    return _operation("adjust", body.id, lines, actor, **_circumstances(body))
 
 
 def transfer(body: requests.Transfer, actor: str) -> Command:
@@ -33,7 +35,7 @@ def transfer(body: requests.Transfer, actor: str) -> Command:
         raise invalid("to", "the same location as `from`")
     lines = [asdict(line) for line in as_lines(summed(body.lines))]
     route = {"from": body.source, "to": body.to}
-    return _operation("transfer", body.id, lines, actor, reason=body.reason, **route)
+    return _operation("transfer", body.id, lines, actor, **_circumstances(body), **route)
 
 
 def count(body: requests.Count, actor: str, *, for_import: bool = False) -> Command:
@@ -56,7 +58,8 @@ def count(body: requests.Count, actor: str, *, for_import: bool = False) -> Comm
         route, body.id, list(lines.values()), actor, reason=body.reason, as_of_ms=as_of_ms
     )
     command.script = "count"
-    command.request.update(lenient=for_import, quiet=for_import)
+    # The id of an import's chunk is the import's, a tab and a number.
+    command.request.update(id=body.id.partition("\t")[0], lenient=for_import, quiet=for_import)
     if as_of_ms is not None:
         since = (f"{MOVED}{as_of_ms}\t{sku}\t{location}" for sku, location in lines)
         command.recall = [*command.recall, *since]
@@ -64,23 +67,40 @@ def count(body: requests.Count, actor: str, *, for_import: bool = False) -> Comm
 
 
 def set_policy(sku: str, body: requests.SetPolicy) -> Command:
-    given = {field: value for field, value in asdict(body).items() if value is not UNSET}
-    if "components" in given:
-        given["components"] = as_lines(summed(given["components"] or ()))
-    clear = [field for field, value in given.items() if value == _DEFAULT_POLICY[field]]
-    changed = {field: value for field, value in given.items() if field not in clear}
-    request = {"sku": sku, "set": changed, "clear": clear}
+    request = {"sku": sku, **_change(body, _POLICY_DEFAULTS)}
     return Command("set_policy", request, (STORE, STOCK + sku))
 
 
 def set_location(code: str, body: requests.SetLocation, *, if_absent: bool = False) -> Command:
-    request = {"location": {"code": code, **asdict(body)}, "if_absent": if_absent}
+    request = {"code": code, "if_absent": if_absent, **_change(body, {})}
     return Command("set_location", request, (STORE,))
 
 
 def set_store(body: requests.SetStore) -> Command:
-    given = {field: value for field, value in asdict(body).items() if value is not UNSET}
-    return Command("set_store", {**given, "no_rate_limit": body.rate_limit is None}, (STORE,))
+    request = {**_given(body), "no_rate_limit": body.rate_limit is None}
+    return Command("set_store", request, (STORE,))
+
+
+def _given(body: Struct) -> dict[str, Any]:
+    return {field: value for field, value in asdict(body).items() if value is not UNSET}
+
+
+def _change(body: Struct, defaults: Mapping[str, object]) -> dict[str, Any]:
+    """As lua/lib/fields.lua takes it. A field that is null or has its default is not stored."""
+    given = _given(body)
+    expected = given.pop("expected", None)
+    if "components" in given:
+        given["components"] = as_lines(summed(given["components"] or ()))
+    clear = [field for field, value in given.items() if value in (None, defaults.get(field))]
+    return {
+        "set": {field: value for field, value in given.items() if field not in clear},
+        "clear": clear,
+        "expected": _change(expected, defaults) if expected and _given(expected) else None,
+    }
+
+
+def _circumstances(body: requests.Restock | requests.Adjust | requests.Transfer) -> dict[str, Any]:
+    return {"reason": body.reason, "happened_ms": milliseconds(body.happened_at)}
 
 
 def _by_level(changes: Iterable[tuple[str, str, int]]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from itertools import chain
 import structlog
 
 from inventory.contract import limits
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 from inventory.contract.records import STOCK, Outcome
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.engine import working_set

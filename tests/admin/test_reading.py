@@ -148,7 +148,7 @@ async def test_a_sku_shows_the_orders_that_hold_it_kits_too(admin, shop):
     await shop.reserve("gone", {"A": 1})
     await shop.act("gone", "release")
     page = await admin.open("/sku", sku="A")
-    assert ["default", "19", "10"] in page.rows
+    assert ["default", "19", "10", "9"] in page.rows
     assert [row for row in page.rows if len(row) == 5] == [
         ["cart", "Held", "—", "in 15 min", "7"],
         ["paid", "Confirmed", "c1", "—", "3"],

@@ -13,7 +13,15 @@ async def test_a_restock_creates_skus_and_answers_with_their_stock(shop):
         "reserved": 0,
         "available": 10,
         "low_stock_threshold": 10,
-        "locations": [{"location": "default", "on_hand": 10, "reserved": 0}],
+        "locations": [
+            {
+                "location": "default",
+                "on_hand": 10,
+                "reserved": 0,
+                "available": 10,
+                "counted_at": None,
+            }
+        ],
     }
     assert answer["items"][0].items() >= expected.items()
 

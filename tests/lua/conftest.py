@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from inventory.contract.chain import Head, Recall, rows
+from inventory.contract.journal import Head, Recall, rows
 from inventory.engine import keys
 from inventory.engine.connection import ScriptCall
 from inventory.engine.decide import decide
@@ -68,8 +68,8 @@ class Scripts:
         return await self.run("set_policy", sku=sku, set=fields, clear=clear)
 
     async def location(self, code, priority=1, sellable=True, **request):
-        place = {"code": code, "priority": priority, "sellable": sellable, "explicit_only": False}
-        return await self.run("set_location", location=place, **request)
+        fields = {"priority": priority, "sellable": sellable}
+        return await self.run("set_location", code=code, set=fields, clear=[], **request)
 
     async def record(self, name):
         return json.loads(await self.engine.redis.hget(self.state, name))
@@ -86,9 +86,9 @@ class Scripts:
         """An entry's lists, by name."""
         entry = self.last.entries[at]
         return json.loads(entry.rest) | {
-            "levels": rows(entry.levels, 5),
-            "movements": rows(entry.movements, 9),
-            "orders": [json.loads(row[-1]) for row in rows(entry.orders, 6)],
+            "levels": rows(entry, "levels"),
+            "movements": rows(entry, "movements"),
+            "orders": [json.loads(row["record"]) for row in rows(entry, "orders")],
             "events": decode_items(entry.events.decode()) if entry.events else [],
         }
 

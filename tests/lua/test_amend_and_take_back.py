@@ -8,7 +8,7 @@ def amendment(quantities, **options):
 async def test_an_amendment_moves_only_the_difference(lua):
     await lua.reserve("o", {"A": 6, "B": 1})
     await lua.run("amend", **amendment({"A": 10, "B": 1}))
-    assert [movement[:5] for movement in lua.entry()["movements"]] == [
+    assert [list(movement.values())[:5] for movement in lua.entry()["movements"]] == [
         ["A", "default", "amend", "0", "4"]
     ]
     assert await lua.refused("amend", **amendment({"A": 11})) == "insufficient_stock"

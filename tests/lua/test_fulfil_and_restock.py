@@ -5,7 +5,9 @@ async def test_fulfil_lowers_both_counts_once(lua):
     await lua.reserve("o", {"A": 3}, confirm=True)
     lines = [{"sku": "A", "quantity": 2}]
     assert (await lua.run("fulfil", **PARCEL, lines=lines))["created"]
-    assert lua.entry()["operations"] == [{"key": "fulfil 1", "fingerprint": "f"}]
+    assert lua.entry()["records"] == [
+        {"name": "p:fulfil 1", "record": {"fingerprint": "f"}, "is_new": True}
+    ]
     assert "created" not in await lua.run("fulfil", **PARCEL, lines=lines)
     assert await lua.level("A") == (8, 1)
 

@@ -5,7 +5,7 @@ async def test_it_deducts_every_line_and_journals_the_results(lua):
     outcome = await lua.reserve("o", {"A": 3, "B": 1})
     assert (outcome["created"], outcome["order"]["expires_ms"]) == (True, 1_001_000)
     assert lua.entry()["orders"] == [outcome["order"]]
-    assert [level[:4] for level in lua.entry()["levels"]] == [
+    assert [list(level.values())[:4] for level in lua.entry()["levels"]] == [
         ["A", "default", "10", "3"],
         ["B", "default", "10", "1"],
     ]

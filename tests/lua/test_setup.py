@@ -25,7 +25,7 @@ async def test_locations_are_kept_best_first_and_ties_go_to_the_older(lua):
 
 
 async def test_only_a_change_to_what_may_be_sold_needs_a_review(lua):
-    assert await lua.location("default", 5) == {}
+    assert "follow_up" not in await lua.location("default", 5)
     assert await lua.location("default", 5, sellable=False) == {"follow_up": True}
 
 

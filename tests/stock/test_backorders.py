@@ -78,7 +78,7 @@ async def test_an_order_waits_for_its_own_locations_and_keeps_its_claim(shop):
     await shop.reserve("post", {"A": 1})
     await shop.restock_at("inbound", {"A": 1})
     assert await shop.held("post") == {"A": {None: 1}}
-    await shop.location("inbound", 2)
+    await shop.location("inbound", 2, sellable=True)
     assert await shop.held("post") == {"A": {"default": 1}}
     await shop.transfer("default", "shop", {"A": 1})
     assert await shop.held("collect") == {"A": {"shop": 1, None: 1}}

@@ -56,7 +56,7 @@ async def test_closing_a_location_raises_the_alerts_that_it_causes(shop):
     await shop.policy("B", low_stock_threshold=3)
     before = len(await shop.alerts())
     await shop.location("far", 2, sellable=False)
-    await shop.location("far", 2)
+    await shop.location("far", 2, sellable=True)
     assert (await shop.alerts())[before:] == [("stock.low", "B", 1), ("stock.recovered", "B", 5)]
 
 
@@ -92,7 +92,8 @@ async def test_shipping_from_elsewhere_debits_there_and_frees_the_allocation(sho
     assert await shop.held("o") == {"A": {"default": 2}}
     ok(await shop.act("o", "fulfilments", id="2", location="far"))
     levels = {
-        each.pop("location"): tuple(each.values()) for each in (await shop.stock("A"))["locations"]
+        each["location"]: (each["on_hand"], each["reserved"])
+        for each in (await shop.stock("A"))["locations"]
     }
     assert levels == {"default": (2, 0), "near": (0, 0), "far": (2, 0)}
 

@@ -306,5 +306,7 @@ async def test_without_postgres_loaded_skus_are_still_read(shop, monkeypatch):
 
 async def test_a_recall_says_which_records_are_absent(shop):
     records = json.loads((await recall_for(shop, "s:A", "s:B", "o:none")).records)
-    assert json.loads(records.pop("s:A"))["levels"] == {"default": {"on_hand": 2, "reserved": 0}}
+    assert json.loads(records.pop("s:A"))["levels"] == {
+        "default": {"on_hand": 2, "reserved": 0, "low": True}
+    }
     assert records == {"s:B": None, "o:none": None}

@@ -58,8 +58,14 @@ async def test_a_stale_or_empty_redis_is_no_difference(damaged):
     [
         ("DELETE FROM inventory.backorders", "order 'kit' is missing from the queue for 'B'"),
         ("UPDATE inventory.backorders SET order_id = 'o'", "order 'o' is wrongly in the queue"),
-        ("UPDATE inventory.skus SET kits = NULL", "'B' is a part of 1 kits, but its record says 0"),
-        ("UPDATE inventory.skus SET backordered = 7", "'B' at '' has 7 reserved"),
+        (
+            "UPDATE inventory.skus SET record = record - 'kits'",
+            "'B' is a part of 1 kits, but its record says 0",
+        ),
+        (
+            "UPDATE inventory.skus SET record = jsonb_set(record, '{backordered}', '7')",
+            "'B' at '' has 7 reserved",
+        ),
         (LINES_SAY.format("fulfilled", 3), "order 'o' has shipped 3 and taken back 0 of 2 'A'"),
         (LINES_SAY.format("returned", 1), "order 'o' has shipped 0 and taken back 1 of 2 'A'"),
     ],

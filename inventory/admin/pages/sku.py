@@ -1,12 +1,15 @@
 """One SKU: where it is, who holds it, how it got there, and the forms that change it."""
 
+from functools import partial
 from typing import get_args
 
-from inventory.admin import charts, forms, limits, reads
+from msgspec.structs import asdict
+
+from inventory.admin import charts, editing, forms, limits, reads
 from inventory.admin.rendering import Html, redirect
 from inventory.admin.visit import Visit, action, page
 from inventory.contract import requests
-from inventory.contract.answers import Stock
+from inventory.contract.answers import Policy, Stock
 from inventory.contract.fields import DEFAULT_LOCATION, MovementKind
 from inventory.contract.limits import COMPONENTS
 from inventory.contract.refusals import Refusal
@@ -24,7 +27,7 @@ async def show(visit: Visit) -> Html:
     return visit.show(
         "sku",
         stock=stock,
-        policy={name: getattr(stock, name) for name in requests.SetPolicy.__struct_fields__},
+        policy={name: getattr(stock, name) for name in requests.PolicyFields.__struct_fields__},
         on_hand={level.location: level.on_hand for level in stock.locations},
         locations=await reads.locations(visit),
         chart=charts.level_chart(readings, visit.now) if readings else None,
@@ -69,11 +72,10 @@ async def transfer(visit: Visit) -> Html:
 
 @action("/sku/policy", ADMIN, on=show)
 async def set_policy(visit: Visit) -> Html:
-    stock = await _stock(visit)
-    edited = forms.edits(forms.seen(visit.sent), _policy(visit), stock)
-    body = forms.checked(requests.SetPolicy, edited)
-    await visit.store.submit(stock_commands.set_policy(stock.sku, body))
-    return redirect("/sku", sku=stock.sku, done="policy")
+    sku = visit.named("sku")
+    command = partial(stock_commands.set_policy, sku)
+    await editing.save(visit, _policy(visit), partial(_stock, visit), command)
+    return redirect("/sku", sku=sku, done="policy")
 
 
 async def receive(visit: Visit, sku: str | None) -> Html:
@@ -108,10 +110,11 @@ def _policy(visit: Visit) -> requests.SetPolicy:
         for row in range(COMPONENTS + 1)
         if f"part_{row}" in sent
     ]
-    numbers = ("low_stock_threshold", "safety_stock", "backorder_limit")
-    return forms.checked(
-        requests.SetPolicy,
-        {name: sent.get(name, "") for name in numbers}
-        | {name: name in sent for name in ("tracked", "active")}
-        | {"max_per_customer": sent.get("max_per_customer"), "components": parts},
-    )
+    # A box that is not ticked, and a field that is blank, are not sent.
+    values = {
+        name: name in sent
+        if isinstance(default, bool)
+        else sent.get(name, None if default is None else "")
+        for name, default in asdict(Policy()).items()
+    }
+    return forms.checked(requests.SetPolicy, values | {"components": parts})

@@ -7,7 +7,8 @@ from inventory.admin.visit import Visit, action, page
 from inventory.contract.answers import Page, Stock
 from inventory.contract.requests import FindStock
 from inventory.contract.roles import FULFILMENT, READ
-from inventory.ledger.stock import catalogue, summaries
+from inventory.ledger.stock import summaries
+from inventory.reads import from_ledger
 
 _FILTERS = ("low", "out", "short", "location")
 
@@ -24,7 +25,7 @@ async def search(visit: Visit) -> Html:
     if wanted.q and by_start:
         found = await _starting(visit, wanted.q)
     else:
-        found = await catalogue.find(visit.ledger, visit.store.id, wanted)
+        found = await from_ledger.find(visit.ledger, visit.store.id, wanted)
     locations = await reads.locations(visit)
     return visit.show("stock", found=found, by_start=by_start, locations=locations)
 

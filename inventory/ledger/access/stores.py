@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlalchemy import Interval, bindparam, delete, func, select
 
 from inventory.contract import limits
-from inventory.contract.chain import Head
+from inventory.contract.journal import Head
 from inventory.ledger.database.connection import Ledger, of_store
 from inventory.ledger.database.statement import Statement
 from inventory.ledger.database.tables import functions, stores, tokens

@@ -7,6 +7,7 @@ from sqlalchemy.exc import DBAPIError
 
 from inventory.contract.findings import Finding, judged
 from inventory.contract.refusals import Unavailable
+from inventory.ledger.database import functions
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.migrate import revisions
 from inventory.ledger.database.tables import SCHEMA
@@ -72,6 +73,8 @@ async def _standbys(ledger: Ledger) -> Finding:
 
 def _schema(connection: Connection) -> Finding:
     current, known = revisions(connection)
+    if current == known[0] and not functions.are_current(connection):
+        return Finding("problem", "the functions are another release's", "Run `inventory migrate`.")
     fact = f"the schema is at revision {current or 'none'}, and this release needs {known[0]}"
     newer = current and current not in known
     advice = "Upgrade inventory." if newer else "Run `inventory migrate`."

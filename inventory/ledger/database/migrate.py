@@ -1,5 +1,7 @@
 """Brings the database's schema up to date."""
 
+from pathlib import Path
+
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
@@ -8,8 +10,10 @@ from asyncpg import PostgresError
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateSchema
+from sqlalchemy.util import await_
 
 from inventory.assets import MIGRATIONS
+from inventory.ledger.database import functions
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.tables import SCHEMA
 from inventory.settings import SetupError
@@ -38,6 +42,12 @@ def revisions(connection: Connection) -> tuple[str | None, list[str]]:
     return context.get_current_revision(), known
 
 
+def run_files(connection: Connection, folder: Path) -> None:
+    """Runs a revision's SQL files, in the order of their names."""
+    for path in sorted(folder.glob("*.sql")):
+        _run(connection, path.read_text())
+
+
 def _migrate(connection: Connection, upgrade: bool) -> None:
     encoding = connection.scalar(select(func.current_setting("server_encoding")))
     if encoding != "UTF8":
@@ -46,7 +56,7 @@ def _migrate(connection: Connection, upgrade: bool) -> None:
     if not connection.dialect.has_schema(connection, SCHEMA):
         connection.execute(CreateSchema(SCHEMA))
     current, newest_first = revisions(connection)
-    if current == newest_first[0]:
+    if current == newest_first[0] and functions.are_current(connection):
         return
     if current and current not in newest_first:
         raise SetupError(f"The database is at revision {current}, which is from a newer release.")
@@ -55,3 +65,11 @@ def _migrate(connection: Connection, upgrade: bool) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
+    _run(connection, functions.replacement())
+
+
+def _run(connection: Connection, statements: str) -> None:
+    # SQLAlchemy prepares what it runs, which allows one statement at a time. asyncpg takes many.
+    driver = connection.connection.driver_connection
+    assert driver is not None
+    await_(driver.execute(statements))

@@ -93,20 +93,26 @@ locations = Table(
     required("explicit_only", Boolean),
 )
 
+_ACTIVE = """NOT record @> '{"policy": {"active": false}}'"""
+
 skus = Table(
     "skus",
     metadata,
     store_id(),
     Column("sku", Id, primary_key=True),
-    required("policy", JSONB),
-    Column("backordered", BigInteger),
-    Column("low", Boolean),
-    Column("out", Boolean),
-    Column("kits", Integer),
-    Column("cover", JSONB),
+    required("record", JSONB),
+    Column("active", Boolean, Computed(_ACTIVE), nullable=False),
+    Column("low", Boolean, Computed(f"record ? 'low' AND {_ACTIVE}"), nullable=False),
+    Column("out", Boolean, Computed(f"record ? 'out' AND {_ACTIVE}"), nullable=False),
+    Column("to_cover", Boolean, Computed("record ? 'cover'"), nullable=False),
+    Column("kit_pass", BigInteger, Computed("(record -> 'kit_pass' -> 'number')::bigint")),
     Index("skus_low", "store_id", "sku", postgresql_where=text("low")),
     Index("skus_out", "store_id", "sku", postgresql_where=text("out")),
-    Index("skus_to_cover", "store_id", "sku", postgresql_where=text("cover IS NOT NULL")),
+    Index("skus_inactive", "store_id", "sku", postgresql_where=text("NOT active")),
+    Index("skus_to_cover", "store_id", "sku", postgresql_where=text("to_cover")),
+    Index(
+        "skus_with_kit_pass", "store_id", "kit_pass", postgresql_where=text("kit_pass IS NOT NULL")
+    ),
 )
 
 levels = Table(
@@ -119,6 +125,11 @@ levels = Table(
     required("reserved", BigInteger),
     Column("counted_ms", BigInteger),
     Column("short", Boolean, Computed("(on_hand < reserved)"), nullable=False),
+    Column("shortfall", BigInteger),
+    Column("low", Boolean),
+    Column("out", Boolean),
+    Index("levels_low", "location", "store_id", "sku", postgresql_where=text("low")),
+    Index("levels_out", "location", "store_id", "sku", postgresql_where=text("out")),
     Index("levels_by_location", "location", "store_id", "sku"),
     Index("levels_short", "store_id", "sku", postgresql_where=text("short")),
 )
@@ -151,13 +162,13 @@ backorders = Table(
     required("order_id", Id),
 )
 
-operations = Table(
-    "operations",
+records = Table(
+    "records",
     metadata,
     store_id(),
-    Column("key", Id, primary_key=True),
-    required("fingerprint", Text),
-    Column("result", JSONB),
+    Column("name", Id, primary_key=True),
+    Column("created_at", Time),
+    required("record", JSONB),
 )
 
 movements = Table(
@@ -174,7 +185,9 @@ movements = Table(
     Column("order_id", Id),
     Column("reason", Text),
     required("actor", Text),
-    Column("shipped_at", Time),
+    Column("happened_at", Time),
+    Column("reported", BigInteger),
+    Column("operation_id", Id),
     Index("movements_by_sku", "store_id", "sku", "id"),
     Index("movements_without_order", "store_id", "sku", "id"),
     Index("movements_by_kind", "store_id", "kind", "id"),

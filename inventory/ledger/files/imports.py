@@ -19,13 +19,13 @@ from sqlalchemy.dialects.postgresql import insert
 
 from inventory.contract import fields
 from inventory.contract.imports import ImportProgress, ImportReport
-from inventory.contract.records import CountResult
+from inventory.contract.records import OPERATION, CountResult
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.tables import (
     functions,
     imports,
     milliseconds,
-    operations,
+    records,
     stores,
 )
 from inventory.ledger.stock import catalogue
@@ -126,8 +126,8 @@ async def survey(
         cast(last_movement, BigInteger),
         cast(fields.milliseconds(as_of), BigInteger),
     )
-    applied = select(cast(operations.c.result, Text)).where(
-        operations.c.store_id == store_id, operations.c.key == f"import\t{chunk_id}"
+    applied = select(records.c.record["result"].astext).where(
+        records.c.store_id == store_id, records.c.name == f"{OPERATION}import\t{chunk_id}"
     )
     [(found, result)] = await ledger.query(select(cast(standings, Text), applied.scalar_subquery()))
     return Survey(

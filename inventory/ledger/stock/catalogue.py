@@ -1,6 +1,7 @@
 """Reading stock from the ledger."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 from sqlalchemy import (
@@ -16,34 +17,33 @@ from sqlalchemy import (
     text,
 )
 
-from inventory.contract import limits
-from inventory.contract.answers import Page, Stock
-from inventory.contract.records import StockRecord, StoreRecord
+from inventory.contract.answers import Page
+from inventory.contract.records import StoreRecord
 from inventory.contract.refusals import invalid
 from inventory.contract.requests import FindStock
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.tables import functions, levels, skus
-from inventory.ledger.stock.shelves import Shelves
 
-_records = msgspec.json.Decoder(dict[str, StockRecord])
 _store = msgspec.json.Decoder(StoreRecord)
 
-# One snapshot of the store's record, the SKUs' records and their parts'.
-_SHELVES = text("""
+_RECORDS = text("""
 WITH asked AS MATERIALIZED (SELECT * FROM inventory.stock_records(:store_id, :skus))
-SELECT inventory.store_record(:store_id)::text,
-  concat('{', string_agg(to_json(sku) || ':' || record, ','), '}')
-FROM (TABLE asked UNION ALL SELECT * FROM inventory.stock_records(:store_id, ARRAY(
-  SELECT DISTINCT jsonb_array_elements(components) ->> 'sku' FROM asked))) AS found
+SELECT json_object_agg(name, record::json)::text FROM (
+  SELECT 't:', inventory.store_record(:store_id)::text
+  UNION ALL SELECT 's:' || sku, record FROM asked
+  UNION ALL SELECT 's:' || sku, record FROM inventory.stock_records(:store_id, ARRAY(
+    SELECT DISTINCT jsonb_array_elements(components) ->> 'sku' FROM asked))
+) AS found (name, record) WHERE record IS NOT NULL
 """).bindparams(bindparam("store_id", type_=BigInteger), bindparam("skus", type_=ARRAY(Text)))
 
 
-async def shelves(
-    ledger: Ledger, store_id: int, wanted: Sequence[str], seconds: float = limits.DEADLINE_SECONDS
-) -> Shelves:
-    query = _SHELVES.bindparams(store_id=store_id, skus=list(wanted))
-    [(store, records)] = await ledger.query(query, seconds)
-    return Shelves(_store.decode(store), _records.decode(records))
+async def records(
+    ledger: Ledger, store_id: int, wanted: Sequence[str], seconds: float
+) -> dict[str, Any]:
+    """One snapshot of the store's record, the SKUs' records and their parts', by name."""
+    query = _RECORDS.bindparams(store_id=store_id, skus=list(wanted))
+    [(found,)] = await ledger.query(query, seconds)
+    return msgspec.json.decode(found, type=dict[str, Any])
 
 
 async def store_record(ledger: Ledger, store_id: int) -> StoreRecord:
@@ -57,7 +57,7 @@ async def is_known(ledger: Ledger, store_id: int, sku: str) -> bool:
     return bool(await ledger.query(query))
 
 
-async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[Stock]:
+async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[str]:
     query = (
         select(skus.c.sku)
         .where(
@@ -68,29 +68,31 @@ async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[Stock]:
     )
     found = [sku for (sku,) in await ledger.query(query)]
     page = found[: wanted.limit]
-    stock = await shelves(ledger, store_id, page)
-    if wanted.location and not page:
-        stock.offers([], [wanted.location])  # Refuses a location that the store does not have.
-    cursor = page[-1].encode().hex() if len(found) > wanted.limit else None
-    return Page([stock.reading(sku).answer() for sku in page], cursor)
+    return Page(page, page[-1].encode().hex() if len(found) > wanted.limit else None)
 
 
 def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:
+    """What is low or out is as the scripts have marked it."""
     level = exists().where(levels.c.store_id == skus.c.store_id, levels.c.sku == skus.c.sku)
-    filters = [
-        holds if flag else ~func.coalesce(holds, False)
-        for flag, holds in (
-            (wanted.low, skus.c.low),
-            (wanted.out, skus.c.out),
-            (wanted.short, level.where(levels.c.short)),
-        )
-        if flag is not None
-    ]
+    filters: list[ColumnElement[bool]]
     if wanted.location:
-        filters.append(level.where(levels.c.location == wanted.location))
+        marks = _marked(wanted, low=levels.c.low, out=levels.c.out, short=levels.c.short)
+        filters = [level.where(levels.c.location == wanted.location, *marks)]
+    else:
+        filters = _marked(wanted, low=skus.c.low, out=skus.c.out, short=level.where(levels.c.short))
+    if wanted.active is not None:
+        filters.append(skus.c.active if wanted.active else ~skus.c.active)
     if wanted.q:
         filters.append(_contains(wanted.q))
     return filters
+
+
+def _marked(wanted: FindStock, **marks: ColumnElement[bool]) -> list[ColumnElement[bool]]:
+    return [
+        mark if flag else ~func.coalesce(mark, False)
+        for name, mark in marks.items()
+        if (flag := getattr(wanted, name)) is not None
+    ]
 
 
 def _contains(part: str) -> ColumnElement[bool]:

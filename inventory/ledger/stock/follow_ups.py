@@ -1,9 +1,9 @@
-"""The next chunks of work for lua/cover.lua and lua/review.lua."""
+"""The next chunks of work for lua/cover.lua, review.lua and review_kits.lua."""
 
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import BigInteger, func, literal_column, select, true, union
+from sqlalchemy import BigInteger, bindparam, func, literal_column, select, text, true, union
 
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
@@ -16,10 +16,35 @@ _PLACES = 100
 
 _UNFINISHED = Statement(
     union(
-        select(skus.c.store_id).where(skus.c.cover.is_not(None)),
+        select(skus.c.store_id).where(skus.c.to_cover),
+        select(skus.c.store_id).where(skus.c.kit_pass.is_not(None)),
         select(stores.c.id).where(stores.c.settings.has_key(literal_column("'review'"))),
     )
 )
+# The parts that have waited longest, and each one's next kits, round to the first again.
+_KIT_PAGES = text("""
+SELECT sku, kit_pass, ARRAY(
+  (SELECT substr(name, length(start) + 1) FROM inventory.records
+   WHERE store_id = :store_id AND name > start || after AND name < stop ORDER BY name LIMIT size)
+  UNION ALL
+  (SELECT substr(name, length(start) + 1) FROM inventory.records
+   WHERE store_id = :store_id AND name > start AND name <= start || after ORDER BY name LIMIT size)
+  LIMIT size)
+FROM (
+  SELECT *, least(unseen, :most + unseen - sum(unseen) OVER (ORDER BY kit_pass)) AS size
+  FROM (SELECT sku, kit_pass, record -> 'kit_pass' ->> 'after' AS after,
+          (record -> 'kit_pass' -> 'left')::integer AS unseen,
+          'k:' || sku || E'\\t' AS start, 'k:' || sku || E'\\n' AS stop
+        FROM inventory.skus WHERE store_id = :store_id AND kit_pass IS NOT NULL
+        ORDER BY kit_pass LIMIT :most) AS oldest) AS shared
+WHERE size > 0
+""").bindparams(bindparam("store_id", type_=BigInteger), bindparam("most", limits.KIT_PAGE))
+
+
+class KitPage(Struct):
+    sku: str
+    number: int
+    kits: list[str]
 
 
 class Cover(Struct):
@@ -44,8 +69,8 @@ async def stores_with_work(ledger: Ledger) -> list[int]:
 async def next_covers(ledger: Ledger, store_id: int) -> list[Cover]:
     """One statement, so that each page holds every order that was waiting when its pass began."""
     passes = (
-        select(skus.c.sku, skus.c.cover)
-        .where(skus.c.store_id == store_id, skus.c.cover.is_not(None))
+        select(skus.c.sku, skus.c.record["cover"].label("cover"))
+        .where(skus.c.store_id == store_id, skus.c.to_cover)
         .order_by(skus.c.sku)
         .limit(_SKUS)
         .subquery()
@@ -90,15 +115,14 @@ async def next_review(ledger: Ledger, store_id: int) -> Review | None:
     )
     if not review:
         return None
-    rows = await ledger.query(
-        select(levels.c.sku)
-        .where(
-            levels.c.store_id == store_id,
-            levels.c.location == func.any(list(review["locations"])),
-            levels.c.sku > review["after"],
-        )
-        .distinct()
-        .order_by(levels.c.sku)
-        .limit(limits.READ_SKUS)
-    )
+    table = levels if "locations" in review else skus
+    query = select(table.c.sku).where(table.c.store_id == store_id, table.c.sku > review["after"])
+    if "locations" in review:
+        query = query.where(levels.c.location == func.any(list(review["locations"])))
+    rows = await ledger.query(query.distinct().order_by(table.c.sku).limit(limits.READ_SKUS))
     return Review(review["pass"], review["after"], [sku for (sku,) in rows])
+
+
+async def next_kits(ledger: Ledger, store_id: int) -> list[KitPage]:
+    """One statement, so that each page is as of its pass's number."""
+    return [KitPage(*row) for row in await ledger.query(_KIT_PAGES.bindparams(store_id=store_id))]

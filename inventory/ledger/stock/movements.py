@@ -3,7 +3,7 @@
 from sqlalchemy import func, select, true
 
 from inventory.contract.answers import Movement, Page
-from inventory.contract.fields import timestamp
+from inventory.contract.fields import optional_timestamp, timestamp
 from inventory.contract.requests import FindMovements
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.paging import AnyRow, AnySelect, page_of, paged
@@ -22,7 +22,9 @@ _MOVEMENTS = select(
     movements.c.order_id,
     movements.c.reason,
     movements.c.actor,
-    milliseconds(movements.c.shipped_at).label("shipped_ms"),
+    movements.c.operation_id,
+    movements.c.reported,
+    milliseconds(movements.c.happened_at).label("happened_at"),
 )
 
 
@@ -61,6 +63,10 @@ def _of_order(query: AnySelect, store_id: int, wanted: FindMovements) -> AnySele
 
 def _movement(row: AnyRow) -> Movement:
     fields = row._asdict()
-    shipped_ms = fields.pop("shipped_ms")
-    fields.update(id=str(row.id), at=timestamp(row.at))
-    return Movement(**fields, shipped_at=None if shipped_ms is None else timestamp(shipped_ms))
+    reported, happened_at = fields.pop("reported"), optional_timestamp(row.happened_at)
+    fields.update(id=str(row.id), at=timestamp(row.at), happened_at=happened_at)
+    return Movement(
+        **fields,
+        shipped_at=happened_at if row.kind == "fulfil" else None,
+        already_counted=reported - row.on_hand_delta if reported and row.kind != "count" else 0,
+    )

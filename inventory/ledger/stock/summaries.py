@@ -33,8 +33,10 @@ async def totals(ledger: Ledger, store_id: int, most: int) -> Totals:
 
 
 async def most_urgent(ledger: Ledger, store_id: int, most: int) -> list[str]:
-    """SKUs that are short, then those that are out, then those that are low."""
-    firsts = (each.limit(most).scalar_subquery() for each in _in_trouble(store_id))
+    """SKUs that are short, then out, then low. A kit cannot be restocked, so its parts stand in."""
+    short, out, low = _in_trouble(store_id)
+    out = out.where(~skus.c.record["policy"].has_key("components"))
+    firsts = (each.limit(most).scalar_subquery() for each in (short, out, low))
     [row] = await ledger.query(select(*map(func.array, firsts)))
     return list(dict.fromkeys(sku for listed in row for sku in listed))[:most]
 

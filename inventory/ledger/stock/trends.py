@@ -56,7 +56,7 @@ FROM (SELECT id, at, on_hand_delta, reserved_delta FROM inventory.movements
       ORDER BY sku DESC, id DESC LIMIT :most) AS newest,
   (SELECT coalesce(sum(on_hand), 0) AS on_hand, coalesce(sum(reserved), 0) AS reserved
    FROM inventory.levels WHERE store_id = :store_id AND sku = :sku) AS shelved,
-  (SELECT coalesce(backordered, 0) AS backordered
+  (SELECT coalesce((record -> 'backordered')::bigint, 0) AS backordered
    FROM inventory.skus WHERE store_id = :store_id AND sku = :sku) AS waiting
 WINDOW later AS (ORDER BY id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
 ORDER BY id

@@ -153,7 +153,11 @@ def decode_items(encoded: str) -> list[dict[str, Any]]:
 def _decode_item(line: str) -> dict[str, Any]:
     match line.split("\t"):
         case ["stock", sku, available]:
-            return {"type": "stock.changed", "sku": sku, "stock": int(available)}
+            return {
+                "type": "stock.changed",
+                "sku": sku,
+                "stock": int(available) if available else None,
+            }
         case [happened, order_id]:
             return {"type": f"reservation.{happened}", "order_id": order_id}
     return msgspec.json.decode(line, type=dict[str, Any])

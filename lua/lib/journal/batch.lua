@@ -21,19 +21,23 @@ local function decide_one(request, decide)
   return consequences.of_request() and outcome.with(json, "follow_up", true) or json
 end
 
+-- A step that meets an unknown record stops. The rest run only to learn what else is missing.
+local function unless_missing(finished, result)
+  if not finished and not next(records.missing) then
+    error(result, 0)
+  end
+  return result
+end
+
 local function decide_all(requests, decide)
   local outcomes = {}
   for index = 1, #requests do
-    -- After a miss, the rest run only to learn what else is missing.
-    local finished, json = pcall(decide_one, requests[index], decide)
-    if not finished and not next(records.missing) then
-      error(json, 0)
-    end
-    outcomes[index] = json
+    outcomes[index] = unless_missing(pcall(decide_one, requests[index], decide))
     if entry.work >= limits.SCRIPT_WORK then
       break
     end
   end
+  unless_missing(pcall(consequences.of_call))
   return outcomes
 end
 
@@ -87,7 +91,6 @@ function batch.run(shape, decide, finish)
   if next(records.missing) then
     return { "missing", missing_names(), "", {} }
   end
-  consequences.of_call()
   if finish then
     finish()
   end

@@ -1,6 +1,5 @@
 -- Requests that carry the caller's id take effect once. `request.operation` is that id within its
 -- route, and `request.fingerprint` a digest of the content.
-local entry = require("lib.journal.entry")
 local outcome = require("lib.outcome")
 local records = require("lib.journal.records")
 
@@ -15,10 +14,8 @@ end
 
 -- `result` is whatever a repeat must answer and could not work out again.
 function operations.remember(request, result)
-  local name = "p:" .. request.operation
-  local operation = { key = request.operation, fingerprint = request.fingerprint, result = result }
-  records.put(name, operation)
-  entry.operation(name, operation)
+  local operation = { fingerprint = request.fingerprint, result = result }
+  records.save("p:" .. request.operation, operation, true)
 end
 
 return operations

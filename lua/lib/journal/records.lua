@@ -1,7 +1,7 @@
 -- The records that a call reads and changes. Nothing reaches Redis until the call's end.
 --
 -- Resident records (stock, the store) stay in the state hash for the whole generation, and that
--- copy wins over a recalled one. Redis keeps no others: an order or an operation is as the recall
+-- copy wins over a recalled one. Redis keeps no others: any other record is as the recall
 -- gave it, unless an entry that the recall did not see has changed it.
 --
 -- A record that is nowhere is unknown, never absent: asking for it stops the request, and the
@@ -43,7 +43,11 @@ function records.peek(name)
   local record = loaded[name]
   if record == nil then
     local newer = entry.earlier[1] and require("lib.journal.tail").record(name)
-    record = newer and decode(newer) or from_recall(name)
+    if newer then
+      record = decode(newer)
+    else
+      record = from_recall(name)
+    end
     loaded[name] = record
   end
   return record
@@ -63,9 +67,16 @@ function records.get(name)
   return record
 end
 
--- For the call's later requests. The entry is what keeps it.
+-- For the call's later requests. The caller puts it in the entry.
 function records.put(name, record)
   loaded[name] = record
+end
+
+-- Keeps a record of any kind that has no table of its own, or removes it if `record` is false.
+-- The ledger refuses one that `is_new` if it has the name already.
+function records.save(name, record, is_new)
+  loaded[name] = record
+  entry.record(name, record, is_new)
 end
 
 -- The hash fields to write, and their values, in turn.

@@ -1,6 +1,7 @@
 -- Reads the journal entries that the recall did not see, so that they can be laid over it.
 -- lib.journal.entry describes them.
 local entry = require("lib.journal.entry")
+local rows = require("lib.rows")
 
 local tail = {}
 
@@ -14,19 +15,24 @@ local function field(earlier, wanted)
   error("no " .. wanted .. " in the entry")
 end
 
-local function rows(earlier, section, pattern)
-  local text = field(earlier, section)
-  return string.gmatch(text ~= "" and text .. "\t" or "", pattern)
+-- Gives each row's named cells, in the order that they are asked for.
+local function each_row(earlier, section, ...)
+  local layout, wanted, cells, text = rows[section], { ... }, {}, field(earlier, section)
+  local pattern = string.rep("([^\t]*)\t", layout.width)
+  local next_row = string.gmatch(text ~= "" and text .. "\t" or "", pattern)
+  return function()
+    local row = { next_row() }
+    for index, name in ipairs(wanted) do
+      cells[index] = row[layout[name]]
+    end
+    return unpack(cells, 1, #wanted)
+  end
 end
-
-local CELL, SKIPPED = "([^\t]*)\t", "[^\t]*\t"
-local ORDER = CELL .. SKIPPED .. CELL .. SKIPPED .. SKIPPED .. CELL
-local MOVEMENT = string.rep(CELL, 4) .. string.rep(SKIPPED, 4) .. CELL
 
 -- Calls visit(order) for each order that has a customer, oldest change first.
 function tail.each_customers_order(visit)
   for _, earlier in ipairs(entry.earlier) do
-    for _, customer_id, json in rows(earlier, "orders", ORDER) do
+    for customer_id, json in each_row(earlier, "orders", "customer_id", "record") do
       if customer_id ~= "" then
         visit(cjson.decode(json))
       end
@@ -34,30 +40,34 @@ function tail.each_customers_order(visit)
   end
 end
 
--- Calls visit(sku, location, kind, on_hand_delta, when it physically happened).
-function tail.each_movement(visit)
+local MOVED = { "sku", "location", "kind", "on_hand_delta", "reported", "happened_ms" }
+
+-- Calls visit(sku, location, units, when) for goods that physically came or went.
+function tail.each_physical_move(visit)
   for _, earlier in ipairs(entry.earlier) do
     local at_ms = cjson.decode(field(earlier, "rest")).at_ms
-    for sku, location, kind, delta, shipped_ms in rows(earlier, "movements", MOVEMENT) do
-      visit(sku, location, kind, tonumber(delta), tonumber(shipped_ms) or at_ms)
+    for sku, place, kind, delta, reported, ms in each_row(earlier, "movements", unpack(MOVED)) do
+      if kind ~= "count" then
+        visit(sku, place, tonumber(reported) or tonumber(delta), tonumber(ms) or at_ms)
+      end
     end
   end
 end
 
 local function records_of(earlier)
   local found = {}
-  for order_id, _, json in rows(earlier, "orders", ORDER) do
+  for order_id, json in each_row(earlier, "orders", "order_id", "record") do
     found["o:" .. order_id], entry.work = json, entry.work + 1
   end
-  for _, operation in ipairs(cjson.decode(field(earlier, "rest")).operations or {}) do
-    found["p:" .. operation.key] = cjson.encode(operation)
+  for _, saved in ipairs(cjson.decode(field(earlier, "rest")).records or {}) do
+    found[saved.name] = cjson.encode(saved.record)
   end
   return found
 end
 
 local last_change
 
--- The JSON of an order or an operation, if one of the entries has it.
+-- A record's JSON, if one of the entries has it.
 function tail.record(name)
   if not last_change then
     last_change = {}

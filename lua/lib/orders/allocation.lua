@@ -18,7 +18,7 @@ local function take_plainly(wanted, kind, request)
       or line.untracked
       or not best
       or stock.free(record, best) < line.quantity
-      or stock.available(record) < line.quantity
+      or stock.spare(record) < line.quantity
     then
       return false
     end

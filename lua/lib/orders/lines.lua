@@ -1,8 +1,11 @@
--- An order's line: { sku, quantity, fulfilled?, returned?, components?, untracked?, allocations?,
--- backordered?, waiting? }. Quantities are of the line's SKU, so a kit's are whole kits.
---   components   the kit's recipe when it was held: { { sku, quantity, untracked? } }
---   allocations  units still reserved at a location: { { location, quantity } }
---   waiting      the backordered units, by their places in the queue: { { ticket, quantity } }
+-- An order's line: { sku, quantity, fulfilled?, returned?, backordered?, untracked? }, and these
+-- lists. Quantities are of the line's SKU, so a kit's are whole kits.
+--   components      the kit's recipe when it was held: { { sku, quantity, untracked? } }
+--   allocations     units still reserved at a location: { { location, quantity } }
+--   waiting         the backordered units, by their places in the queue: { { ticket, quantity } }
+--   released        the allocations that a paid order gave back, and that may have shipped even so
+--   shipped         where its units left from, like allocations. None if all left from `default`
+--   returned_parts  parts that came back beyond the whole kits in `returned`: { { sku, quantity } }
 -- Empty lists are left out, because they would be stored as objects.
 local lines = {}
 
@@ -62,6 +65,36 @@ function lines.first(portions, units)
   return kept[1] and kept or nil
 end
 
+-- Two lists of allocations as one, with each location once.
+function lines.merged(first, second)
+  local merged, by_location = {}, {}
+  for _, list in ipairs({ first or {}, second }) do
+    for _, portion in ipairs(list) do
+      local total = by_location[portion.location]
+      if not total then
+        total = { location = portion.location, quantity = 0 }
+        merged[#merged + 1], by_location[portion.location] = total, total
+      end
+      total.quantity = total.quantity + portion.quantity
+    end
+  end
+  return merged
+end
+
+-- Where the line's shipped units left from, or nil when none has.
+function lines.origins(line)
+  return line.shipped or line.fulfilled and { { location = "default", quantity = line.fulfilled } }
+end
+
+function lines.returned_part(line, sku)
+  for _, part in ipairs(line.returned_parts or {}) do
+    if part.sku == sku then
+      return part.quantity
+    end
+  end
+  return 0
+end
+
 function lines.set_holding(line, allocations, waiting)
   line.allocations = allocations and allocations[1] and allocations or nil
   line.waiting = waiting and waiting[1] and waiting or nil
@@ -76,19 +109,6 @@ function lines.trimmed(line, units)
   end
   local waiting = lines.first(line.waiting, units - lines.sum(line.allocations))
   return lines.set_holding(lines.copy(line), lines.first(line.allocations, units), waiting)
-end
-
--- The quantity of each wanted line by SKU, and the lines that want more than `remaining(line)`.
-function lines.wanted(order_lines, wanted_lines, remaining)
-  local ordered, wanted, excess = lines.by_sku(order_lines), {}, {}
-  for _, line in ipairs(wanted_lines) do
-    local left = ordered[line.sku] and remaining(ordered[line.sku]) or 0
-    wanted[line.sku] = line.quantity
-    if line.quantity > left then
-      excess[#excess + 1] = { sku = line.sku, requested = line.quantity, remaining = left }
-    end
-  end
-  return wanted, excess
 end
 
 return lines

@@ -1,6 +1,7 @@
 -- An order's record: { order_id, state, version, lines, created_ms, ttl_ms, expires_ms?,
--- customer_id?, locations?, split?, fence?, lock? }, and what tells a repeat from a new request:
--- `fingerprint` of the reserve, `confirmed_from` a version, and `amended` = { from, fingerprint }.
+-- confirmed_ms?, customer_id?, locations?, split?, fence?, lock? }, and what tells a repeat from a
+-- new request: `fingerprint` of the reserve, `confirmed_from` a version, and `amended` = { from,
+-- fingerprint }. An order that was created paid has no `confirmed_ms` unless it is released.
 local entry = require("lib.journal.entry")
 local outcome = require("lib.outcome")
 local records = require("lib.journal.records")

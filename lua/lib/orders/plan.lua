@@ -23,7 +23,7 @@ end
 -- The demand for each counted SKU, with kits expanded, and what the order may have of it:
 --   budget  units that it may place
 --   limit   the backorder limit
---   most    units in all, by the rule that `available` stays above minus the backorder limit
+--   most    units in all, by the rule that stock.spare stays above minus the backorder limit
 function plan.needs(wanted, held, force)
   local needs, by_sku = {}, {}
   for _, line in ipairs(wanted) do
@@ -42,12 +42,12 @@ function plan.needs(wanted, held, force)
   for _, need in ipairs(needs) do
     local record = stock.get(need.sku)
     -- A forced order exists already, so the stock that is never offered may serve it.
-    local available = stock.available(record) + (force and record.policy.safety_stock or 0)
+    local spare = stock.spare(record) + (force and record.policy.safety_stock or 0)
     local limit = force and math.huge or record.policy.backorder_limit or 0
     need.record = record
-    need.budget = need.placed + math.max(0, available + need.waiting)
+    need.budget = need.placed + math.max(0, spare + need.waiting)
     need.limit = limit
-    need.most = need.placed + need.waiting + math.max(0, available + limit)
+    need.most = need.placed + need.waiting + math.max(0, spare + limit)
   end
   return needs
 end
@@ -91,7 +91,7 @@ local function place_lines(wanted, items, locations, kits, placed, shortages)
 end
 
 -- Units that may newly be backordered. Earlier backorders use up the limit, unless stock is held
--- back for them at these locations: `available` has paid for those already.
+-- back for them at these locations: stock.spare has paid for those already.
 local function room(need, item, locations)
   local unbacked = need.record.backordered
   if not unbacked then

@@ -1,5 +1,6 @@
 -- Limits per customer. Nothing is counted until a limited SKU is ordered. Then the ledger's orders
 -- of that customer are recalled, and those that have changed since are laid over them.
+local lines = require("lib.orders.lines")
 local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
 local records = require("lib.journal.records")
@@ -35,7 +36,9 @@ local function bought(order, sku)
     local units = (stands and line.quantity or line.fulfilled or 0) - (line.returned or 0)
     total = total + (line.sku == sku and units or 0)
     for _, component in ipairs(line.components or {}) do
-      total = total + (component.sku == sku and units * component.quantity or 0)
+      if component.sku == sku then
+        total = total + units * component.quantity - lines.returned_part(line, sku)
+      end
     end
   end
   return total

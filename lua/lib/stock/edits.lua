@@ -1,9 +1,8 @@
 -- Changes SKUs' records. Counts change only in edits.move, so that every unit has a movement.
 local entry = require("lib.journal.entry")
+local limits = require("lib.limits")
 local records = require("lib.journal.records")
 local stock = require("lib.stock.stock")
-
-local DEFAULT_THRESHOLD = 10
 
 -- The SKUs that the present request has changed, for lib.stock.consequences. Each is { sku, record,
 -- silent, loosened, shortened }: it is new; it may cover a backorder; locations that fell short.
@@ -13,7 +12,8 @@ local edits = { touched = touched }
 local function touch_of(sku)
   local touch = touches[sku]
   if not touch then
-    touch = { sku = sku, record = stock.get(sku), listed = false, available = false }
+    touch =
+      { sku = sku, record = stock.get(sku), listed = false, available = false, judged = false }
     touches[sku] = touch
     records.put_resident("s:" .. sku, touch.record)
   end
@@ -36,16 +36,21 @@ end
 
 -- Journals all of the record but its levels, as it stands now.
 function edits.save(sku, record)
-  local row = { sku = sku }
+  local kept = {}
   for field, value in pairs(record) do
-    row[field] = field ~= "levels" and value or nil
+    kept[field] = field ~= "levels" and value or nil
   end
   records.put_resident("s:" .. sku, record)
-  entry.set("skus", sku, row)
+  entry.set("skus", sku, { sku = sku, record = kept })
+end
+
+-- The record that a new SKU starts with.
+function edits.blank()
+  return { policy = { low_stock_threshold = limits.DEFAULT_THRESHOLD }, levels = {} }
 end
 
 function edits.create(sku)
-  local record = { policy = { low_stock_threshold = DEFAULT_THRESHOLD }, levels = {} }
+  local record = edits.blank()
   stock.by_sku[sku] = record
   touch_of(sku).silent = true
   edits.save(sku, record)
@@ -62,14 +67,8 @@ local function level_to_edit(sku, record, location)
   return level
 end
 
-function edits.note_count(sku, location, counted_ms)
-  local record = stock.get(sku)
-  level_to_edit(sku, record, location).counted_ms = counted_ms
-  records.put_resident("s:" .. sku, record)
-end
-
--- With no location, the units are backordered. `cause` is as entry.movement takes it.
-function edits.move(sku, location, on_hand_delta, reserved_delta, kind, cause)
+-- With no location, the units are backordered. entry.movement describes the last two.
+function edits.move(sku, location, on_hand_delta, reserved_delta, kind, cause, reported)
   local touch = touch_of(sku)
   local record = touch.record
   if on_hand_delta > reserved_delta and kind ~= "cover" then
@@ -89,7 +88,25 @@ function edits.move(sku, location, on_hand_delta, reserved_delta, kind, cause)
     record.cover = record.backordered and record.cover
     edits.save(sku, record)
   end
-  entry.movement(sku, location, kind, on_hand_delta, reserved_delta, cause)
+  entry.movement(sku, location, kind, on_hand_delta, reserved_delta, cause, reported)
+end
+
+-- Changes what is on hand: { sku, location, delta, reported?, counted_ms?, shortfall? }.
+function edits.shelve(change, kind, cause)
+  local sku, location = change.sku, change.location
+  if change.delta ~= 0 or change.reported then
+    edits.move(sku, location, change.delta, 0, kind, cause, change.reported)
+  end
+  if change.shortfall then
+    local record = stock.get(sku)
+    if not record.levels[location] then
+      touch_of(sku) -- The new level may be low or out.
+    end
+    local level = level_to_edit(sku, record, location)
+    level.counted_ms = change.counted_ms or level.counted_ms
+    level.shortfall = change.shortfall > 0 and change.shortfall or nil
+    records.put_resident("s:" .. sku, record)
+  end
 end
 
 return edits

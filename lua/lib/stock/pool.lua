@@ -14,16 +14,6 @@ function pool.item(record, budget, own)
   return { record = record, budget = budget, own = own or NONE, taken = {} }
 end
 
--- A pool of what anybody could take of these parts.
-function pool.offered(parts)
-  local items = {}
-  for _, part in ipairs(parts) do
-    local record = stock.get(part.sku)
-    items[part.sku] = pool.item(record, math.max(0, stock.available(record)))
-  end
-  return items
-end
-
 function pool.usable(item, location)
   local free = stock.free(item.record, location)
   return (free > 0 and free or 0) + (item.own[location] or 0) - (item.taken[location] or 0)
@@ -39,14 +29,6 @@ function pool.reach(item, locations)
     end
   end
   return total
-end
-
--- The most of one SKU that anybody could take at these locations.
-local anybody = { own = NONE, taken = NONE }
-function pool.offer(record, locations)
-  local available = stock.available(record)
-  anybody.record, anybody.budget = record, available
-  return available > 0 and pool.reach(anybody, locations) or 0
 end
 
 -- Places up to `wanted` units, best location first, each unit's parts all at one location.

@@ -1,11 +1,12 @@
--- A SKU's record: { policy, levels, backordered?, low?, out?, cover?, kits? }.
---   policy       low_stock_threshold, and whatever else differs from its default
---   levels       { [location] = { on_hand, reserved, counted_ms? } }
---   backordered  units that are reserved, and have no location yet
---   low, out     what the last alerts said
---   cover        how far arriving stock has been offered to the backorders (see cover.lua)
---   kits         how many kits it is a part of
--- This reads records, and lib.stock.edits changes them.
+-- A SKU's record. This reads it, and lib.stock.edits changes it.
+--   policy        low_stock_threshold, and whatever else differs from its default
+--   levels        { [location] = { on_hand, reserved, counted_ms?, shortfall?, low?, out? } }.
+--                 `shortfall` is how far below zero later movements would have taken the last count
+--   backordered?  units that are reserved, and have no location yet
+--   low?, out?    what the last alerts said
+--   announced?    the figure of the last stock.changed, where a repeat of it is to be left out
+--   cover?        how far arriving stock has been offered to the backorders (see cover.lua)
+--   kits?, kit_skus?, kit_pass?  the kits that it is a part of (see lib.stock.kits)
 local entry = require("lib.journal.entry")
 local records = require("lib.journal.records")
 local store = require("lib.stock.store")
@@ -14,7 +15,9 @@ local by_sku = {}
 local stock = { by_sku = by_sku }
 
 local next = next
-local EMPTY = { on_hand = 0, reserved = 0 }
+local EMPTY, NO_PARTS = { on_hand = 0, reserved = 0 }, {}
+local PLAIN_POLICIES =
+  { low_stock_threshold = true, safety_stock = true, backorder_limit = true, name = true }
 
 -- The record, false when there is none, or nil when that is unknown.
 local function peek(sku)
@@ -53,17 +56,32 @@ function stock.load(lines)
   return unknown
 end
 
+-- Makes sure that the lines' SKUs are loaded, and the parts of those that are kits.
+function stock.load_with_parts(lines)
+  local parts = {}
+  stock.load(lines)
+  for _, line in ipairs(lines) do
+    local record = by_sku[line.sku]
+    for _, part in ipairs(record and record.policy.components or NO_PARTS) do
+      parts[#parts + 1] = part
+    end
+  end
+  stock.load(parts)
+end
+
 -- Whether it has counts of its own to sell from: kits and untracked SKUs do not.
 function stock.is_counted(record)
   return not record.policy.components and record.policy.tracked ~= false
 end
 
--- Whether it sells by its counts alone.
+-- Whether it sells by its counts alone. A policy that is not known to leave that so rules it out.
 function stock.is_plain(record)
-  local policy = record.policy
-  return not (policy.components or policy.max_per_customer)
-    and policy.tracked ~= false
-    and policy.active ~= false
+  for field in next, record.policy do
+    if not PLAIN_POLICIES[field] then
+      return false
+    end
+  end
+  return true
 end
 
 function stock.level(record, location)
@@ -83,20 +101,21 @@ function stock.on_hand(record)
   return total
 end
 
-function stock.available(record)
-  local available = 0 - (record.policy.safety_stock or 0) - (record.backordered or 0)
+-- Units over all sellable locations that no order and no safety stock has a claim on.
+function stock.spare(record)
+  local spare = 0 - (record.policy.safety_stock or 0) - (record.backordered or 0)
   local locations = store.by_code()
   for code, level in next, record.levels do
     if locations[code].sellable then
-      available = available + level.on_hand - level.reserved
+      spare = spare + level.on_hand - level.reserved
     end
   end
-  return available
+  return spare
 end
 
 -- What could be given to backorders.
 function stock.unallocated(record)
-  return stock.available(record) + (record.backordered or 0)
+  return stock.spare(record) + (record.backordered or 0)
 end
 
 return stock

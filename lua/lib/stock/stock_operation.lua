@@ -1,13 +1,14 @@
 -- What restock, adjust, count and transfer share: once, all lines or none, and the same answer.
--- Each refuses, first match wins: id_reused, unknown_location, unknown_sku (unless it creates
--- SKUs), not_stocked, and then whatever its own rule refuses.
+-- Each refuses, first match wins: id_reused, invalid_request (it happened in the future),
+-- unknown_location, unknown_sku (unless it creates SKUs), not_stocked, and then whatever its own rule refuses.
+local availability = require("lib.stock.availability")
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local edits = require("lib.stock.edits")
 local limits = require("lib.limits")
 local operations = require("lib.journal.operations")
 local outcome = require("lib.outcome")
-local readings = require("lib.stock.readings")
+local past = require("lib.stock.past")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -49,7 +50,7 @@ local function answer(request, created, result)
   for _, line in ipairs(request.quiet and {} or request.lines) do
     local record = not listed[line.sku] and stock.get(line.sku)
     if record then
-      items[#items + 1], listed[line.sku] = readings.of(line.sku, record), true
+      items[#items + 1], listed[line.sku] = availability.reading(line.sku, record), true
     end
   end
   return outcome.of({ created = created, stock = items[1] and items or nil, result = result })
@@ -60,17 +61,19 @@ local function first_refusal(request, unknown, rule)
   for _, line in ipairs(request.lines) do
     codes[#codes + 1] = line.location
   end
-  return store.location_refusal(codes)
+  return past.refusal(request.happened_ms, "happened_at")
+    or store.location_refusal(codes)
     or unknown and not rule.creates and outcome.refuse("unknown_sku", { skus = unknown })
     or not request.lenient and stock_operation.kit_refusal(request.lines)
 end
 
--- `rule` is { kind, shape, creates?, changes }. changes(request) gives the changes to make, or nil
--- and a refusal; and, third, a result that a repeat must give again.
+-- `rule` is { kind, shape, creates?, changes }. changes(request) gives the changes to make, as
+-- edits.shelve takes them, or nil and a refusal; and, third, a result that a repeat must give again.
 function stock_operation.run(rule)
   local shape = rule.shape
   shape.id, shape.operation, shape.fingerprint = check.text, check.text, check.text
   shape.reason, shape.actor = check.optional(check.string), check.text
+  shape.happened_ms = check.optional(check.whole)
   return batch.run(shape, function(request)
     local unknown = stock.load(request.lines)
     local earlier, reused = operations.earlier(request)
@@ -80,6 +83,7 @@ function stock_operation.run(rule)
     local changes, result
     local refusal = first_refusal(request, unknown, rule)
     if not refusal then
+      request.happened_ms = past.moment(request.happened_ms)
       changes, refusal, result = rule.changes(request)
     end
     refusal = refusal or stock_operation.bounds_refusal(changes)
@@ -91,12 +95,7 @@ function stock_operation.run(rule)
       if not stock.get(change.sku) then
         edits.create(change.sku)
       end
-      if change.delta ~= 0 then
-        edits.move(change.sku, change.location, change.delta, 0, rule.kind, request)
-      end
-      if change.counted_ms then
-        edits.note_count(change.sku, change.location, change.counted_ms)
-      end
+      edits.shelve(change, rule.kind, request)
     end
     operations.remember(request, result)
     return answer(request, true, result)

@@ -7,7 +7,7 @@ local records = require("lib.journal.records")
 
 local store = {}
 
-local own_record, by_code, open_to_all
+local own_record, by_code, open_to_all, is_open
 
 function store.peek()
   own_record = own_record or records.load_resident("t:")
@@ -21,11 +21,11 @@ end
 
 local function index()
   local locations = store.get().locations
-  by_code, open_to_all = {}, {}
+  by_code, open_to_all, is_open = {}, {}, {}
   for _, location in ipairs(locations) do
     by_code[location.code] = location
     if location.sellable and not location.explicit_only then
-      open_to_all[#open_to_all + 1] = location.code
+      open_to_all[#open_to_all + 1], is_open[location.code] = location.code, true
     end
   end
 end
@@ -52,6 +52,18 @@ function store.sources(named)
     codes[#codes + 1] = locations[code].sellable and code or nil
   end
   return codes
+end
+
+-- The same codes, as a set.
+function store.source_set(named)
+  if not named then
+    return store.by_code() and is_open
+  end
+  local set = {}
+  for _, code in ipairs(store.sources(named)) do
+    set[code] = true
+  end
+  return set
 end
 
 -- Refuses: unknown_location. Takes a list of codes, or nil.

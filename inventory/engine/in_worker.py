@@ -1,0 +1,39 @@
+"""Runs the scripts' rule for availability in this process, so that reads do not need Redis."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from lupa.lua51 import LuaRuntime
+
+from inventory.assets import LUA
+from inventory.engine.scripts import with_modules
+
+Records = dict[str, Any]
+"""By name: the store's, and those of the SKUs that are asked about and of their parts."""
+
+
+def figures(records: Records, skus: Sequence[str]) -> list[tuple[int | None, dict[str, int]]]:
+    """What is available of each SKU, and at each of its levels."""
+    found = _read(view="stock", skus=skus, records=records)
+    return [(each["available"], dict(each["at"].items())) for each in found]
+
+
+def offers(
+    records: Records, skus: Sequence[str], locations: Sequence[str] | None
+) -> list[int | None]:
+    """What a reservation could take of each SKU. None means any number."""
+    found = _read(view="offer", skus=skus, locations=locations, records=records)
+    return [None if units < 0 else units for units in found]
+
+
+def _read(**call: object) -> list[Any]:
+    lua, script = _compiled()
+    return list(script(lua.table_from(call, recursive=True)).values())
+
+
+@cache
+def _compiled() -> tuple[Any, Any]:
+    lua = LuaRuntime()
+    lua.execute("cjson = {}")  # Modules that write take their encoder from it as they load.
+    return lua, lua.compile(with_modules((LUA / "worker" / "read.lua").read_text()))

@@ -1,0 +1,48 @@
+"""Today's SQL functions, which are the files in inventory/ledger/functions/.
+
+They hold no data, so they are no part of a revision: they are replaced whenever they differ.
+"""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+
+from inventory.contract.journal import ROWS
+
+_FOLDER = Path(__file__).parent.parent / "functions"
+# In those files `{{levels.sku}}` is that cell of the row which starts at `cell[i]`, and
+# `{{levels}}` is the number of cells in a row.
+_CELL = re.compile(r"\{\{(\w+)(?:\.(\w+))?\}\}")
+_DROP_ALL = """
+DO $$ BEGIN
+  EXECUTE (SELECT 'DROP FUNCTION ' || string_agg(oid::regprocedure::text, ', ')
+           FROM pg_proc WHERE pronamespace = 'inventory'::regnamespace);
+END $$;
+"""
+
+
+def are_current(connection: Connection) -> bool:
+    comment = func.obj_description(func.to_regproc("inventory.recall"), "pg_proc")
+    return bool(connection.scalar(select(comment)) == _digest())
+
+
+def replacement() -> str:
+    """The statements that replace whatever functions the database has."""
+    return f"{_DROP_ALL}{_source()}\nCOMMENT ON FUNCTION inventory.recall IS '{_digest()}';"
+
+
+@cache
+def _source() -> str:
+    return _CELL.sub(_cell, "\n".join(path.read_text() for path in sorted(_FOLDER.glob("*.sql"))))
+
+
+def _digest() -> str:
+    return hashlib.sha256(_source().encode()).hexdigest()
+
+
+def _cell(named: re.Match[str]) -> str:
+    layout = ROWS[named[1]]
+    return f"cell[i + {layout.index(named[2])}]" if named[2] else str(len(layout))

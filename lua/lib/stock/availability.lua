@@ -1,0 +1,99 @@
+-- The rule for what is available. Every figure that a caller sees comes from here: in Redis, or in
+-- a worker that runs this file on the ledger's records (see worker/read.lua).
+local stock = require("lib.stock.stock")
+local store = require("lib.stock.store")
+
+local availability = {}
+
+local floor, max, min, next = math.floor, math.max, math.min, next
+
+-- Each kit comes whole from one location.
+local function whole_kits(components, sources)
+  local parts, most = {}, math.huge
+  stock.load(components)
+  for _, component in ipairs(components) do
+    local record = stock.get(component.sku)
+    if record.policy.active == false then
+      return 0
+    elseif record.policy.tracked ~= false then
+      parts[#parts + 1] = { record = record, quantity = component.quantity }
+      most = min(most, floor(stock.spare(record) / component.quantity))
+    end
+  end
+  if not parts[1] then
+    return nil
+  end
+  local on_shelves = 0
+  for code in next, parts[1].record.levels do
+    local kits = sources[code] and most or 0
+    for index = 1, kits > 0 and #parts or 0 do
+      kits = min(kits, floor(stock.free(parts[index].record, code) / parts[index].quantity))
+    end
+    on_shelves = on_shelves + max(0, kits)
+  end
+  return max(0, min(most, on_shelves))
+end
+
+-- The most that an order could take now from a set of locations, without backorders. Nil for no
+-- limit. A SKU that sells from counts of its own gives its stock.spare too.
+local function offer(record, sources)
+  local policy = record.policy
+  if policy.active == false then
+    return 0
+  elseif policy.components then
+    return whole_kits(policy.components, sources)
+  elseif policy.tracked == false then
+    return nil
+  end
+  local spare, on_shelves = stock.spare(record), 0
+  for code, level in next, record.levels do
+    if level.on_hand > level.reserved and sources[code] then
+      on_shelves = on_shelves + level.on_hand - level.reserved
+    end
+  end
+  return spare <= 0 and 0 or spare < on_shelves and spare or on_shelves, spare
+end
+availability.offer = offer
+
+-- How far below zero a SKU stands for units that are backordered or short. Safety stock that is
+-- not there is owed to nobody.
+local function deficit(record, sources, spare)
+  local owed, locations = record.backordered or 0, store.by_code()
+  local open = 0 - owed
+  for code, level in next, record.levels do
+    local free = level.on_hand - level.reserved
+    open = open + (sources[code] and free or 0)
+    owed = owed - (free < 0 and locations[code].sellable and free or 0)
+  end
+  return max(0 - owed, min(0, spare, open))
+end
+
+-- A SKU's `available`: the offer to an order that names no location, but it may be below zero.
+-- Gives stock.spare too, as the offer does.
+function availability.figure(record)
+  local sources = store.source_set(nil)
+  local units, spare = offer(record, sources)
+  return units == 0 and spare and deficit(record, sources, spare) or units, spare
+end
+
+-- The offer to an order that names one location. `spare` is as the figure gave it.
+function availability.at(record, code, spare)
+  if not spare then
+    return offer(record, store.source_set({ code }))
+  end
+  local level = record.levels[code]
+  local units = store.by_code()[code].sellable and level.on_hand - level.reserved or 0
+  units = spare < units and spare or units
+  return units > 0 and units or 0
+end
+
+-- A SKU as callers see it: { sku, record, available?, at = { [location] = available } }.
+function availability.reading(sku, record)
+  local at, available, spare = {}, availability.figure(record)
+  for code in next, record.levels do
+    at[code] = availability.at(record, code, spare)
+  end
+  return { sku = sku, record = record, available = available, at = at }
+end
+
+return availability

@@ -1,0 +1,14 @@
+"""General records, late news, and each level's own marks."""
+
+from pathlib import Path
+
+from alembic import op
+
+from inventory.ledger.database.migrate import run_files
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    run_files(op.get_bind(), Path(__file__).parent.parent / "sql" / revision)
