@@ -34,6 +34,6 @@ def _read(**call: object) -> list[Any]:
 
 @cache
 def _compiled() -> tuple[Any, Any]:
-    lua = LuaRuntime()
+    lua = LuaRuntime(unpack_returned_tuples=False)
     lua.execute("cjson = {}")  # Modules that write take their encoder from it as they load.
     return lua, lua.compile(with_modules((LUA / "worker" / "read.lua").read_text()))

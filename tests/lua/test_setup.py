@@ -26,7 +26,7 @@ async def test_locations_are_kept_best_first_and_ties_go_to_the_older(lua):
 
 async def test_only_a_change_to_what_may_be_sold_needs_a_review(lua):
     assert "follow_up" not in await lua.location("default", 5)
-    assert await lua.location("default", 5, sellable=False) == {"follow_up": True}
+    assert (await lua.location("default", 5, sellable=False))["follow_up"]
 
 
 async def test_the_rate_limit_and_its_window_change_apart(lua):

@@ -17,12 +17,17 @@ from tests.support.process import ADMIN_KEY, new_database
 from tests.support.shop import lines, ok, part_of, refusal
 
 DUMPS = sorted(Path(__file__).with_name("releases").glob("*.sql"))
+# Where the changelog gives a figure a new meaning. A has 2 more at an `explicit_only` shop.
+REDEFINED = {("0.1.0", "A"): {"available": 12}}
 
 
 def load(dump, urls):
     psql = programs(settings.load().cache_dir) / "psql"
     subprocess.run([psql, "-qX", "-v", "ON_ERROR_STOP=1", "-f", dump, urls.database], check=True)
-    return json.loads(dump.with_suffix(".json").read_text())
+    known = json.loads(dump.with_suffix(".json").read_text())
+    for stock in known["answers"]["/v1/stock"]["items"]:
+        stock |= REDEFINED.get((dump.stem, stock["sku"]), {})
+    return known
 
 
 def test_there_is_a_dump():
