@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from inventory.client import AsyncClient, Line, RestockLine, errors
+from inventory.client import AsyncClient, Client, Line, RestockLine, errors
 from tests.client.doubles import Network
 from tests.support.process import eventually
 
@@ -33,13 +33,31 @@ def test_a_hold_outlasts_a_block_that_succeeds(client):
 def test_a_block_that_fails_gives_the_stock_back(client):
     with pytest.raises(KeyError):
         fail_in(client.hold("1", CART))
-    assert (client.get_reservation("1").state, client.get_stock("TEE").available) == ("released", 3)
+    assert (client.get_reservation("1").state, client.get_stock("TEE").available) == ("expired", 3)
+
+
+def test_a_second_card_takes_the_hold_up_again(client):
+    with pytest.raises(KeyError):
+        fail_in(client.hold("1", CART))
+    with client.hold("1", CART) as reservation:
+        assert (reservation.state, client.get_stock("TEE").available) == ("held", 1)
+        assert client.confirm("1").state == "confirmed"
+
+
+def test_a_hold_that_cannot_be_ended_is_noted_on_the_blocks_own_error(client, monkeypatch):
+    def fail(order_id):
+        raise errors.ConnectionFailed("no answer")
+
+    for kind in (Client, AsyncClient):
+        monkeypatch.setattr(kind, "expire", staticmethod(fail))
+    with pytest.raises(KeyError) as raised:
+        fail_in(client.hold("1", CART))
+    assert raised.value.__notes__ == ["The hold was not ended: no answer"]
 
 
 def test_a_block_that_fails_after_payment_keeps_the_sale(client):
-    with pytest.raises(KeyError) as raised:
+    with pytest.raises(KeyError):
         fail_in(client.hold("1", CART), lambda: client.confirm("1"))
-    assert "not released" in raised.value.__notes__[0]
     assert client.get_reservation("1").state == "confirmed"
 
 
@@ -48,7 +66,7 @@ async def test_a_cancelled_task_gives_the_stock_back(served, key, store):
         with pytest.raises(TimeoutError):
             async with asyncio.timeout(None) as limit, client.hold("1", CART):
                 await asyncio.sleep(limit.reschedule(0) or 60)
-    assert store.get_reservation("1").state == "released"
+    assert store.get_reservation("1").state == "expired"
 
 
 def test_a_lock_is_renewed_past_its_ttl_and_then_freed(client, store):

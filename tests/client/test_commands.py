@@ -27,6 +27,13 @@ def test_restock_shows_the_new_stock_and_acts_once_for_an_id(run, store):
     assert [stock["on_hand"] for [stock] in totals] == [4, 5]
 
 
+def test_a_locations_stock_has_that_locations_figures(run, store):
+    store.set_location("shop", 1, explicit_only=True)
+    store.restock("in", [RestockLine("A", 15), RestockLine("A", 5, "shop")])
+    assert table(run("stock"))[1][:5] == ["A", "20", "0", "15", "ok"]
+    assert table(run("stock", "--location=shop"))[1] == ["A", "5", "0", "5", "low", "shop 5"]
+
+
 def test_stock_is_filtered_and_says_what_needs_attention(run, store):
     store.restock("in", [RestockLine(sku, 20) for sku in ("fine", "low", "out", "short")])
     store.reserve("1", [Line("low", 15), Line("out", 20), Line("short", 5)])

@@ -3,7 +3,17 @@
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import BigInteger, bindparam, func, literal_column, select, text, true, union
+from sqlalchemy import (
+    BigInteger,
+    Integer,
+    bindparam,
+    func,
+    literal_column,
+    select,
+    text,
+    true,
+    union,
+)
 
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
@@ -38,7 +48,7 @@ FROM (
         FROM inventory.skus WHERE store_id = :store_id AND kit_pass IS NOT NULL
         ORDER BY kit_pass LIMIT :most) AS oldest) AS shared
 WHERE size > 0
-""").bindparams(bindparam("store_id", type_=BigInteger), bindparam("most", limits.KIT_PAGE))
+""").bindparams(bindparam("store_id", type_=BigInteger), bindparam("most", type_=Integer))
 
 
 class KitPage(Struct):
@@ -125,4 +135,5 @@ async def next_review(ledger: Ledger, store_id: int) -> Review | None:
 
 async def next_kits(ledger: Ledger, store_id: int) -> list[KitPage]:
     """One statement, so that each page is as of its pass's number."""
-    return [KitPage(*row) for row in await ledger.query(_KIT_PAGES.bindparams(store_id=store_id))]
+    query = _KIT_PAGES.bindparams(store_id=store_id, most=limits.KIT_PAGE)
+    return [KitPage(*row) for row in await ledger.query(query)]
