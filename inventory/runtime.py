@@ -1,11 +1,9 @@
 """The only wiring: from settings to connections, and from connections to the application."""
 
-import asyncio
 import gc
-import os
-import signal
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from inventory import logs
@@ -15,11 +13,12 @@ from inventory.engine.connection import Engine
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.migrate import migrate
 from inventory.service.process import Service
-from inventory.settings import ServerUrls, Settings
+from inventory.settings import ServerUrls, Settings, SetupError
 from inventory.telemetry import tracing
 from inventory.workers.background import background_work
 
 if TYPE_CHECKING:
+    from litestar.plugins import PluginProtocol
     from litestar.types import ASGIApp
 
 
@@ -47,19 +46,17 @@ async def connect(
         await service.close()
 
 
-def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIApp":
+def worker_app(urls: ServerUrls, settings: Settings, plugins: Sequence[str] = ()) -> "ASGIApp":
     """Runs in each worker process of `inventory serve`."""
     # Other commands start faster without Litestar.
-    from inventory.admin.app import with_dashboard
+    from inventory.admin.app import Dashboard
     from inventory.api.app import create_app
 
     logs.configure(settings.log_level)
     service = Service(Engine(urls.redis), Ledger(urls.database), settings.webhook_networks)
 
     @asynccontextmanager
-    async def lifespan() -> AsyncIterator[None]:
-        watch = asyncio.create_task(_stop_without(supervisor))
-        _announce_stop(service.stopping)
+    async def lifespan(_: object) -> AsyncIterator[None]:
         # Requests make many short-lived objects and few cycles.
         gc.freeze()
         gc.set_threshold(50_000)
@@ -67,24 +64,19 @@ def worker_app(urls: ServerUrls, settings: Settings, supervisor: int) -> "ASGIAp
             async with background_work(service, settings.event_days or limits.EVENT_DAYS):
                 yield
         finally:
-            watch.cancel()
             await service.close()
 
-    app = create_app(service, lifespan)
-    return with_dashboard(tracing.traced(app) if settings.tracing else app, service)
+    app = create_app(service, [Dashboard(), *map(load_plugin, plugins)], lifespan=[lifespan])
+    return tracing.traced(app) if settings.tracing else app
 
 
-def _announce_stop(stopping: asyncio.Event) -> None:
-    """Granian ends the lifespan only after every answer has ended, which a stream never would."""
-    loop = asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        # Granian's own handler still runs: the loop hears of signals through its wake-up socket.
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
-        signal.siginterrupt(number, False)
+def load_plugin(name: str) -> "PluginProtocol":
+    from litestar.plugins import InitPluginProtocol
 
-
-async def _stop_without(supervisor: int) -> None:
-    """A worker that outlived a killed supervisor would keep the port from the next start."""
-    while os.getppid() == supervisor:  # noqa: ASYNC110 (no event announces it)
-        await asyncio.sleep(0.1)
-    signal.raise_signal(signal.SIGTERM)
+    try:
+        plugin = resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SetupError(f"Cannot load the plugin {name}: {error}.") from None
+    if isinstance(plugin, type) or not isinstance(plugin, InitPluginProtocol):
+        raise SetupError(f"{name} is not an instance of a Litestar plugin with `on_app_init`.")
+    return plugin

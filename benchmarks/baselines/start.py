@@ -5,12 +5,14 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 from benchmarks.rig import Rig, Server, free_port
+from inventory.api.server.workers import config, supervise
 
 _HERE = Path(__file__).parent
-_AS_THE_PRODUCT = "--interface=asgi", "--loop=uvloop", "--runtime-mode=st"
 
 
 def start_baselines(
@@ -22,8 +24,7 @@ def start_baselines(
     servers = {}
     for name in ("recipe", "postgres"):
         port = free_port()
-        options = *_AS_THE_PRODUCT, f"--port={port}", f"--workers={workers}"
-        command = [sys.executable, "-m", "granian", *options, f"{__package__}.{name}:app"]
+        command = [sys.executable, "-m", __spec__.name, name, str(port), str(workers)]
         servers[name] = stack.enter_context(rig.run(command, port, {}))
     if shutil.which("npm"):
         folder, port = rig.folder / "node", free_port()
@@ -33,3 +34,9 @@ def start_baselines(
         modules = {"NODE_PATH": str(folder / "node_modules")}
         servers["node"] = stack.enter_context(rig.run(["node", *files, str(port)], port, modules))
     return servers
+
+
+if __name__ == "__main__":  # A Python baseline, on the product's server and settings.
+    name, port, count = sys.argv[1:]
+    app = partial(resolve_name, f"{__package__}.{name}:app")
+    supervise(config(app, fast_lane=False), ("127.0.0.1", int(port)), int(count))

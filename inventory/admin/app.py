@@ -1,15 +1,15 @@
-"""The dashboard's application, and its place beside the API."""
+"""The dashboard, as a plugin of the application."""
 
-from collections.abc import Awaitable
 from http import HTTPStatus
-from typing import Any
 
 import structlog
-from litestar import Litestar, Router
-from litestar.datastructures import CacheControlHeader, MutableScopeHeaders, State
+from litestar import Router
+from litestar.config.app import AppConfig
+from litestar.datastructures import CacheControlHeader
 from litestar.exceptions import HTTPException
+from litestar.plugins import InitPlugin
 from litestar.static_files import create_static_files_router
-from litestar.types import ASGIApp, Message, Receive, Scope, Send
+from litestar.types import ControllerRouterHandler
 
 from inventory.admin import forms
 from inventory.admin.cookies import AnyRequest
@@ -25,8 +25,8 @@ from inventory.admin.pages import (
 )
 from inventory.admin.rendering import ROOT, STATIC, Html, redirect, render
 from inventory.admin.visit import Page
+from inventory.api.app import problem
 from inventory.contract.refusals import Refusal, Unavailable
-from inventory.service.process import Service
 
 log = structlog.get_logger()
 
@@ -49,33 +49,25 @@ _HEADERS = {
 _FOR_GOOD = CacheControlHeader(max_age=365 * 24 * 3600, immutable=True)
 
 
-def with_dashboard(api: ASGIApp, service: Service) -> ASGIApp:
-    dashboard, exact, below = _create(service), ("/", ROOT), f"{ROOT}/"
-
-    def app(scope: Any, receive: Receive, send: Send) -> Awaitable[None]:
-        path = scope.get("path", "")
-        return (dashboard if path in exact or path.startswith(below) else api)(scope, receive, send)
-
-    return app
-
-
-def _create(service: Service) -> ASGIApp:
-    static = create_static_files_router("/static", [STATIC], cache_control=_FOR_GOOD)
-    return Litestar(
-        [sign_in.home, Router(ROOT, route_handlers=[*PAGES, *sign_in.ROUTES, static])],
-        state=State({"service": service}),
-        exception_handlers={Exception: _error_page},
-        before_send=[_add_headers],
-        openapi_config=None,
-        logging_config=None,
-    )
+class Dashboard(InitPlugin):
+    def on_app_init(self, app_config: AppConfig) -> AppConfig:
+        static = create_static_files_router("/static", [STATIC], cache_control=_FOR_GOOD)
+        routes: list[ControllerRouterHandler] = [*PAGES, *sign_in.ROUTES, static]
+        app_config.route_handlers += [
+            sign_in.home,
+            Router(ROOT, route_handlers=routes, response_headers=_HEADERS, include_in_schema=False),
+        ]
+        # Not the router's handler, which would miss a path or a method that has no route.
+        app_config.exception_handlers[Exception] = _error
+        return app_config
 
 
-async def _add_headers(message: Message, _: Scope) -> None:
-    if message["type"] == "http.response.start":
-        headers = MutableScopeHeaders.from_message(message)
-        for name, value in _HEADERS.items():
-            headers.setdefault(name, value)
+def _error(request: AnyRequest, error: Exception) -> Html:
+    if not f"{request.scope['path']}/".startswith(f"{ROOT}/"):
+        return problem(request, error)
+    page = _error_page(request, error)
+    page.headers.update(_HEADERS)
+    return page
 
 
 def _error_page(request: AnyRequest, error: Exception) -> Html:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from inventory.api.decoding import decode_json, decode_parameter
+from inventory.api.decoding import decode_id, decode_json
 from inventory.contract.refusals import Refusal, invalid
 
 T = TypeVar("T")
@@ -81,7 +81,7 @@ def named(fields: Mapping[str, str], name: str) -> str:
     """An id that is no part of a request's body: the API would have it in the path."""
     if name not in fields:
         raise invalid(name, "required")
-    return decode_parameter(name, quote(fields[name]))
+    return decode_id(name, quote(fields[name]))
 
 
 def seen(form: Mapping[str, str]) -> dict[str, Any]:

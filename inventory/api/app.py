@@ -1,97 +1,73 @@
-"""The ASGI application."""
+"""The Litestar application."""
 
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
-from functools import partial
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Any
 
 from litestar import Litestar, Request, Response
+from litestar.datastructures import State
 from litestar.exceptions import HTTPException
-from litestar.handlers import HTTPRouteHandler
-from litestar.types import ASGIApp, Method, Receive, Scope, Send
+from litestar.exceptions.responses import create_exception_response
+from litestar.plugins import PluginProtocol
 
-from inventory.api import (
-    checkout,
-    events,
-    files,
-    fulfilment,
-    health,
-    metrics,
-    openapi,
-    reference,
-    setup,
-    stock,
-    webhooks,
-)
-from inventory.api.exchange import Exchange
-from inventory.api.route import Route
+from inventory.api.endpoint import respond
+from inventory.api.handlers import ENDPOINTS
+from inventory.api.reference import openapi, page
+from inventory.api.reporting import Report
 from inventory.contract.refusals import Refusal
 from inventory.service.process import Service
 
-ROUTES = [
-    each
-    for module in (checkout, fulfilment, stock, setup, files, events, webhooks, health, metrics)
-    for each in vars(module).values()
-    if isinstance(each, Route)
-]
-
-Lifespan = Callable[[], AbstractAsyncContextManager[None]]
+_CODES = {400: "invalid_request", 401: "unauthorized", 403: "forbidden", 413: "too_large"}
+_NO_ROUTE = {404: "not_found", 405: "method_not_allowed"}
 
 
-def create_app(service: Service, lifespan: Lifespan | None = None) -> ASGIApp:
-    exchange = Exchange(service)
-    routes = [*ROUTES, openapi.route_for(ROUTES), reference.docs]
-    litestar = Litestar(
-        [_handler(exchange, route) for route in routes],
-        exception_handlers={HTTPException: partial(_no_route, exchange)},
-        lifespan=[lambda _: lifespan()] if lifespan else None,
-        openapi_config=None,
+def create_app(service: Service, plugins: Sequence[PluginProtocol] = (), **more: Any) -> Litestar:
+    """`more` is for Litestar."""
+    Report.follow_log_level()
+    return _Application(
+        [*(endpoint.route(service) for endpoint in ENDPOINTS), page.docs],
+        state=State({"service": service}),
+        exception_handlers={Exception: problem},
+        openapi_config=openapi.config(),
         logging_config=None,
+        plugins=plugins,
+        **more,
     )
-    # A path with no parameters needs no router, which costs more than a reservation does.
-    direct = {(r.method, r.path.encode()): r for r in routes if "{" not in r.path}
-
-    def app(scope: Any, receive: Receive, send: Send) -> Awaitable[None]:
-        if scope["type"] == "http":
-            if route := direct.get((scope["method"], scope["raw_path"])):
-                return exchange.serve(route, scope, receive, send)
-            # Litestar would route on the decoded path, where an id's `%2F` is a slash.
-            scope["path"] = scope["raw_path"].decode("latin-1")
-        return litestar(cast(Scope, scope), receive, send)
-
-    return app
 
 
-def _handler(exchange: Exchange, route: Route) -> HTTPRouteHandler:
-    serve = cast(ASGIApp, partial(exchange.serve, route))
+class _Application(Litestar):
+    """Does what must come before routing, where Litestar runs no middleware."""
 
-    async def handle() -> ASGIApp:
-        return serve
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] != "http":
+            scope.setdefault("state", {})["service"] = self.state["service"]  # For the server.
+            return await super().__call__(scope, receive, send)
+        path, callers_id = scope["raw_path"], dict(scope["headers"]).get(b"x-request-id")
+        report = scope["report"] = Report(scope["method"], path, callers_id)
+        if path.startswith(b"/v1/"):  # In the decoded path, an id's `%2F` would be a slash.
+            scope["path"] = path.decode("latin-1")
 
-    path = route.path.replace("}", ":str}")
-    return HTTPRouteHandler(path, http_method=cast(Method, route.method), status_code=200)(handle)
+        async def send_with_id(message: Any) -> None:
+            if message["type"] == "http.response.start":
+                name = getattr(scope.get("route_handler"), "name", None)
+                report.answered(name, message["status"])
+                message["headers"] = [*message["headers"], (b"x-request-id", report.request_id)]
+            await send(message)
+
+        return await super().__call__(scope, receive, send_with_id)
 
 
-class _Refused(Response[None]):
-    """Hands a refusal of the router's to the exchange."""
-
-    def __init__(self, serve: Callable[..., object]) -> None:
-        super().__init__(None)
-        self._serve = serve
-
-    def to_asgi_response(self, *_: Any, **__: Any) -> Any:
-        return self._serve
-
-
-def _no_route(
-    exchange: Exchange, request: Request[Any, Any, Any], error: HTTPException
-) -> _Refused:
-    line = f"{request.method} {request.scope['path']}"
-    if error.status_code == 404:
-        refusal = Refusal("not_found", f"There is no route {line}.")
-    elif error.status_code == 405:
-        refusal = Refusal("method_not_allowed", f"There is no route {line}.")
-        refusal.headers = [(b"allow", (error.headers or {}).get("Allow", "").encode())]
-    else:
-        refusal = Refusal("invalid_request", f"{error.detail}.")
-    return _Refused(partial(exchange.serve, refusal))
+def problem(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    scope: Any = request.scope
+    headers = {}
+    if isinstance(error, HTTPException):  # From the router, or from a plugin's route.
+        status, headers = error.status_code, error.headers or {}
+        if status in _NO_ROUTE and "route_handler" not in scope:
+            line = f"{request.method} {scope['path']}"
+            error = Refusal(_NO_ROUTE[status], f"There is no route {line}.")
+        elif code := (_CODES | _NO_ROUTE).get(status):
+            error = Refusal(code, f"{error.detail}.")
+        elif status != 500:
+            return create_exception_response(request, error)
+    response = respond(scope["report"].failed(error))
+    response.headers.update(headers)
+    return response

@@ -32,7 +32,7 @@ async def read_body(receive: Receive) -> bytes:
             return b"".join(chunks)
 
 
-def decode_json(decoder: msgspec.json.Decoder[T], body: bytes | msgspec.Raw) -> T:
+def decode_json(decoder: msgspec.json.Decoder[T], body: bytes | bytearray | msgspec.Raw) -> T:
     try:
         return decoder.decode(body or b"{}")
     except msgspec.ValidationError as error:
@@ -62,7 +62,7 @@ def decode_headers(kind: type[T], headers: Iterable[tuple[bytes, bytes]]) -> T:
     return decoded
 
 
-def decode_parameter(name: str, raw: str) -> str:
+def decode_id(name: str, raw: str) -> str:
     """`raw` is a segment of the path as it was sent, so that `%2F` is data and not a slash."""
     try:
         text = unquote_to_bytes(raw.encode("latin-1")).decode()

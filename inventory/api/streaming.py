@@ -1,98 +1,59 @@
-"""Sends streamed answers, until they end, the caller leaves or its key is revoked."""
+"""Litestar's stream, which also ends when its key is revoked or the process stops."""
 
 import asyncio
-import os
-import socket
-from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
-from pathlib import Path
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+from typing import Any, Self
 
-from litestar.types import HTTPScope, Receive, Send
+from litestar import Request, response
+from litestar.types import Receive, Scope, Send
 
-from inventory.api.route import Stream
+from inventory.api.access import identify
+from inventory.contract import events, limits
+from inventory.contract.declaring import AnyOperation
 from inventory.contract.refusals import Refusal
 from inventory.tasks import cancel
 
 _KEY_CHECK_SECONDS = 2.0
-_LAST_WORDS_SECONDS = 1.0
-
-Address = tuple[str, int]
 
 
-class Streamer:
-    def __init__(self, stopping: asyncio.Event) -> None:
-        self._stopping = stopping
-        self._dismissed: set[Address] = set()
+class Stream(response.Stream):
+    """The status goes first, so a handler refuses before it gives one of these."""
 
-    async def send(
-        self,
-        stream: Stream,
-        check_key: Callable[[], Awaitable[None]],
-        scope: HTTPScope,
-        receive: Receive,
-        send: Send,
-    ) -> None:
-        """Raising makes Granian drop the connection, so that a part cannot pass for the whole."""
-        pouring = asyncio.create_task(_pour(stream, send))
-        left = asyncio.create_task(_until_disconnected(receive))
-        tasks = [pouring, left, asyncio.create_task(_until_refused(check_key))]
-        if stream.endless:
-            tasks.append(asyncio.create_task(self._until_stopping()))
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            await cancel(tasks)
-        failures = [failure for task in done if (failure := task.exception())]
-        if left in done:
-            return
-        if stream.endless and scope["client"]:
-            self._dismiss(scope["client"])
-        for failure in failures:
-            if not (stream.endless and isinstance(failure, Refusal)):
+    def __init__(self, chunks: AsyncGenerator[bytes, None], headers: dict[str, str]) -> None:
+        super().__init__(chunks, headers={"cache-control": "no-store", **headers})
+        self._chunks = chunks
+
+    def checking(self, request: Request[Any, Any, Any], operation: AnyOperation) -> Self:
+        self.media_type = operation.media_type
+        self._check_key = partial(identify, request, operation.roles or frozenset())
+        # A file is given time to finish when the process stops. Events would never finish.
+        self._endless = operation.media_type == events.STREAM
+        self._stopping = request.app.state["service"].stopping if self._endless else asyncio.Event()
+        return self
+
+    def to_asgi_response(self, *args: Any, **kwargs: Any) -> Any:
+        return partial(self._send, super().to_asgi_response(*args, **kwargs))
+
+    async def _send(self, stream: Any, scope: Scope, receive: Receive, send: Send) -> None:
+        sending = asyncio.create_task(stream(scope, receive, send))
+        tasks = [sending, *map(asyncio.create_task, (self._until_refused(), self._stopping.wait()))]
+        async with aclosing(self._chunks):  # Litestar leaves it open when the caller goes.
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                await cancel(tasks)
+        if sending not in done and (hang_up := scope["state"].get("hang_up")):
+            asyncio.get_running_loop().call_later(limits.LAST_WORDS_SECONDS, hang_up)
+        for failure in [task.exception() for task in done]:
+            # Raising drops the connection, so that a part of a file cannot pass for the whole.
+            if failure and not (self._endless and isinstance(failure, Refusal)):
                 raise failure
-        await send({"type": "http.response.body", "body": b"", "more_body": False})
+        if sending not in done:
+            await send({"type": "http.response.body", "body": b"", "more_body": False})
 
-    async def _until_stopping(self) -> None:
-        await self._stopping.wait()
-
-    def _dismiss(self, client: Address) -> None:
-        if not self._dismissed:
-            asyncio.get_running_loop().call_later(_LAST_WORDS_SECONDS, self._hang_up)
-        self._dismissed.add((client[0], int(client[1])))
-
-    def _hang_up(self) -> None:
-        """Granian waits for a stalled reader to take the last bytes, and cannot be told not to."""
-        clients, self._dismissed = self._dismissed, set()
-        for entry in Path("/dev/fd").iterdir():
-            with suppress(OSError):
-                if entry.is_socket():
-                    _shut_if_among(int(entry.name), clients)
-
-
-def _shut_if_among(descriptor: int, clients: set[Address]) -> None:
-    copy = os.dup(descriptor)  # Granian's threads may close the original at any moment.
-    try:
-        connection = socket.socket(fileno=copy)
-    except OSError:
-        os.close(copy)
-        raise
-    with connection:
-        if connection.getpeername()[:2] in clients:
-            connection.shutdown(socket.SHUT_RDWR)
-
-
-async def _pour(stream: Stream, send: Send) -> None:
-    async with aclosing(stream.chunks):
-        async for chunk in stream.chunks:
-            await send({"type": "http.response.body", "body": chunk, "more_body": True})
-
-
-async def _until_disconnected(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
-
-
-async def _until_refused(check_key: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        await asyncio.sleep(_KEY_CHECK_SECONDS)
-        await check_key()
+    async def _until_refused(self) -> None:
+        while True:
+            await asyncio.sleep(_KEY_CHECK_SECONDS)
+            await self._check_key()

@@ -14,26 +14,29 @@ from inventory import settings
 
 # The workers of a supervisor that was killed take a moment to notice.
 _PORT_PATIENCE_SECONDS = 2.0
-# The service's own queues are bounded, and refuse with a problem document. Granian's does not.
-_CONCURRENT_REQUESTS = 16_384
-_DRAIN_SECONDS = 10
 
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 @click.option("--workers", type=click.IntRange(min=1), default=1, show_default=True)
-def serve(host: str, port: int, workers: int) -> None:
+@click.option(
+    "--plugin", "plugins", multiple=True, metavar="MODULE:NAME", help="A Litestar plugin to add."
+)
+def serve(host: str, port: int, workers: int, plugins: tuple[str, ...]) -> None:
     """Migrate, then run the API and the background work."""
     import uvloop
 
     from inventory import logs, runtime
+    from inventory.api.server import workers as server
     from inventory.telemetry import tracing
 
     config = settings.load()
     logs.configure(config.log_level)
     if config.tracing:
         tracing.check_installed()
+    for name in plugins:
+        runtime.load_plugin(name)
     address = _free_address(host, port)
     with runtime.servers(config) as urls:
         first_key = uvloop.run(_prepare(config, urls))
@@ -42,14 +45,19 @@ def serve(host: str, port: int, workers: int) -> None:
         greeter = threading.Thread(target=_greet, args=(address, port, greeting, ended))
         greeter.start()
         try:
-            _run_workers(address, port, workers, urls, config)
+            # Traces and plugins see a request through ASGI, which the fast lane leaves out.
+            fast_lane = not (config.tracing or plugins)
+            app = partial(runtime.worker_app, urls, config, plugins)
+            with tempfile.TemporaryDirectory(prefix="inventory-metrics-") as folder:
+                settings.share_metrics(folder)
+                server.supervise(server.config(app, fast_lane), (address, port), workers)
         finally:
             ended.set()
             greeter.join()
 
 
 def _free_address(host: str, port: int) -> str:
-    """Granian would share a port with another Granian, and split the traffic with it."""
+    """Workers share their port, and would share it with another service's workers too."""
     give_up = time.monotonic() + _PORT_PATIENCE_SECONDS
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -82,38 +90,6 @@ async def _prepare(config: settings.Settings, urls: settings.ServerUrls) -> str 
         if not await service.keyring.identify(config.admin_key.encode()):
             raise settings.SetupError("INVENTORY_ADMIN_KEY has been revoked. Set another.")
         return None
-
-
-def _run_workers(
-    address: str, port: int, workers: int, urls: settings.ServerUrls, config: settings.Settings
-) -> None:
-    from granian import Granian
-    from granian.constants import Interfaces, Loops, RuntimeModes
-    from granian.log import LogLevels
-
-    from inventory import runtime
-
-    server = Granian(
-        "inventory",
-        address=address,
-        port=port,
-        workers=workers,
-        interface=Interfaces.ASGI,
-        loop=Loops.uvloop,
-        runtime_mode=RuntimeModes.st,  # Fewer hand-overs between threads.
-        websockets=False,
-        backlog=4096,
-        backpressure=_CONCURRENT_REQUESTS,
-        respawn_failed_workers=True,
-        respawn_interval=0,
-        workers_kill_timeout=_DRAIN_SECONDS,
-        log_level=LogLevels.warning,
-        log_dictconfig={"handlers": {}, "loggers": {"_granian": {"propagate": True}}},
-    )
-    app = partial(runtime.worker_app, urls, config, os.getpid())
-    with tempfile.TemporaryDirectory(prefix="inventory-metrics-") as folder:
-        settings.share_metrics(folder)
-        server.serve(target_loader=app, wrap_loader=False)
 
 
 def _greet(address: str, port: int, greeting: str, ended: threading.Event) -> None:

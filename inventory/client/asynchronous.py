@@ -10,14 +10,14 @@ from inventory.client import errors
 from inventory.client.connection import Awaiting
 from inventory.client.following import RECONNECT_SECONDS, Following
 from inventory.client.holding import HeldLock, ending_hold_after
-from inventory.client.operation import taking
-from inventory.client.routes import Routes
+from inventory.client.methods import Methods, taking
+from inventory.client.preparing import call
 from inventory.contract.answers import Reservation
 from inventory.contract.events import EventType, Message
 from inventory.contract.requests import Reserve
 
 
-class AsyncClient(Routes, Awaiting):
+class AsyncClient(Methods, Awaiting):
     """`Client`, with each call awaited. Tasks may share one."""
 
     @taking(Reserve)
@@ -25,7 +25,7 @@ class AsyncClient(Routes, Awaiting):
     async def hold(self, order: Reserve) -> AsyncIterator[Reservation]:
         """As `Client.hold`. Cancellation counts as failure."""
         try:
-            reservation = await self._send(Routes.reserve.call(order))
+            reservation = await self._send(call(Methods.reserve, order))
         except errors.ReservationExpired:
             reservation = await self.extend(order.order_id, order.ttl_seconds)
         try:
@@ -57,7 +57,7 @@ class AsyncClient(Routes, Awaiting):
             with suppress(errors.InventoryError):
                 await self.release_lock(order_id, lock.token)
 
-    async def stream_events(
+    async def stream_events(  # type: ignore[override]
         self, types: Collection[EventType] | None = None, after: str | None = None
     ) -> AsyncGenerator[Message, None]:
         """As `Client.stream_events`."""

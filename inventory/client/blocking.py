@@ -11,14 +11,14 @@ from inventory.client import errors
 from inventory.client.connection import Blocking
 from inventory.client.following import RECONNECT_SECONDS, Following
 from inventory.client.holding import HeldLock, ending_hold_after
-from inventory.client.operation import taking
-from inventory.client.routes import Routes
+from inventory.client.methods import Methods, taking
+from inventory.client.preparing import call
 from inventory.contract.answers import Reservation
 from inventory.contract.events import EventType, Message
 from inventory.contract.requests import Reserve
 
 
-class Client(Routes, Blocking):
+class Client(Methods, Blocking):
     """Calls the key's store. Threads may share one."""
 
     @taking(Reserve)
@@ -26,7 +26,7 @@ class Client(Routes, Blocking):
     def hold(self, order: Reserve) -> Iterator[Reservation]:
         """Reserves, and ends the hold if the block fails. Another `hold` takes it up again."""
         try:
-            reservation = self._send(Routes.reserve.call(order))
+            reservation = self._send(call(Methods.reserve, order))
         except errors.ReservationExpired:
             reservation = self.extend(order.order_id, order.ttl_seconds)
         try:
@@ -58,7 +58,7 @@ class Client(Routes, Blocking):
             with suppress(errors.InventoryError):  # The lease then runs out by itself.
                 self.release_lock(order_id, lock.token)
 
-    def stream_events(
+    def stream_events(  # type: ignore[override]
         self, types: Collection[EventType] | None = None, after: str | None = None
     ) -> Generator[Message, None, None]:
         """Events after an id, or else from now, in order and without end, across reconnects."""

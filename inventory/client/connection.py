@@ -4,7 +4,7 @@ import asyncio
 import re
 import ssl
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, closing, contextmanager
 from dataclasses import replace
 from typing import Any, Self, TypeVar
@@ -13,12 +13,12 @@ import httpx
 
 from inventory.client.call import Attempts, Call, Setback
 from inventory.client.errors import ConnectionFailed
+from inventory.client.preparing import TIMEOUT_SECONDS, prepare
 from inventory.contract.answers import Page
+from inventory.contract.declaring import AnyOperation, Awaits, Blocks
 
 T = TypeVar("T")
 
-TIMEOUT_SECONDS = 15.0
-"""The service answers within 5 s, or within 10 s when it tests a webhook."""
 RETRIES = 5
 """Enough for a worker to restart, and few enough that a shopper hears of an outage."""
 
@@ -38,12 +38,16 @@ class _Connection:
         if url.startswith("http:"):  # Loading certificates takes longer than most commands' calls.
             self._options["verify"] = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
+    def _method(self: Any, operation: AnyOperation) -> Callable[..., Any]:
+        send = self._download if operation.gives == Iterator[bytes] else self._send
+        return lambda *args, **kwargs: send(prepare(operation, *args, **kwargs))
+
     def _request(self, http: httpx.Client | httpx.AsyncClient, call: Call[Any]) -> httpx.Request:
         options = {"content": call.body, "params": call.query, **call.options}
         return http.build_request(call.method, self._url + call.path, **options)
 
 
-class Blocking(_Connection):
+class Blocking(_Connection, Blocks):
     def __init__(
         self,
         url: str,
@@ -94,7 +98,7 @@ class Blocking(_Connection):
             yield from response.iter_bytes()
 
 
-class Awaiting(_Connection):
+class Awaiting(_Connection, Awaits):
     def __init__(
         self,
         url: str,

@@ -4,17 +4,19 @@ import math
 from collections.abc import Collection, Iterator
 
 import httpx
+import msgspec
 
 from inventory.client.call import Attempts, Call
-from inventory.client.operation import json, query
+from inventory.client.preparing import query
 from inventory.contract import limits
 from inventory.contract.events import Follow, Message
+from inventory.contract.operations import Events
 
 _SILENCE_SECONDS = 2 * limits.HEARTBEAT_SECONDS
 RECONNECT_SECONDS = 0.25
 """Keeps a proxy that ends every stream at once from being asked in a tight loop."""
 
-_message = json(Message)
+_message = msgspec.json.Decoder(Message).decode
 
 
 class Following:
@@ -25,12 +27,12 @@ class Following:
 
     def call(self) -> Call[Message]:
         return Call(
-            "GET",
-            "/v1/events/stream",
+            Events.stream_events.method,
+            Events.stream_events.path,
             _message,
             query(self._follow),
             options={"timeout": _SILENCE_SECONDS},
-            streams="text/event-stream",
+            streams=Events.stream_events.media_type,
         )
 
     def connected(self, response: httpx.Response) -> None:

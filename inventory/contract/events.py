@@ -26,6 +26,7 @@ EventType = Literal[
     "reservation.returned",
 ]
 
+STREAM = "text/event-stream"
 ALERT_CHANNEL = "stock:alert"
 ALERT_TYPES: frozenset[str] = frozenset(get_args(AlertType))
 EVENT_TYPES: frozenset[str] = frozenset(get_args(EventType))

@@ -31,6 +31,24 @@ FUTURE_MS = 5_000
 DEFAULT_THRESHOLD = 10
 """A new SKU's `low_stock_threshold`."""
 
+# Connections.
+
+CONNECTIONS = 16_384
+"""For each worker, and as many requests. The write queues refuse long before this."""
+HEADERS = 100
+HEAD_BYTES = 128 * 1024
+"""A request's line and headers, which are held in memory before any key is checked."""
+PIPELINED_REQUESTS = 128
+"""Waiting on one connection. The last one's answer closes it."""
+CALLER_SECONDS = 30
+"""How long a connection may be idle, or take over a request's headers, or fall behind in a body."""
+BODY_BYTES_A_SECOND = 1024
+"""Slower than any real link, and a body that drips cannot keep its connection for ever."""
+LAST_WORDS_SECONDS = 2
+"""For a caller to take the end of its stream. In a stop, no silent caller is waited for longer."""
+STOP_SECONDS = 10
+"""Twice the deadline. A worker that has not stopped by then is killed."""
+
 # The write path.
 
 DEADLINE_SECONDS = 4.5

@@ -111,7 +111,6 @@ class Refusal(Exception):
         self.code = code
         self.detail = detail
         self.fields = fields
-        self.headers: Sequence[tuple[bytes, bytes]] = ()
 
     def problem(self) -> dict[str, Any]:
         """The refusal as an RFC 9457 problem document."""

@@ -12,8 +12,6 @@ from prometheus_client.registry import Collector
 
 from inventory import settings
 
-MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
 _FLUSH_SECONDS = 0.1
 

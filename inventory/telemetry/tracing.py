@@ -35,12 +35,8 @@ def traced(app: App) -> App:
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     _tracer = provider.get_tracer("inventory")
 
-    async def awaiting(scope: Any, receive: Any, send: Any) -> None:
-        """The middleware would take a plain function for an application of ASGI 2."""
-        await cast(Any, app)(scope, receive, send)
-
     middleware = OpenTelemetryMiddleware(
-        awaiting,
+        app,
         tracer_provider=provider,
         exclude_spans=["receive", "send"],
         # The path holds ids, and a span's name should not.

@@ -1,12 +1,13 @@
 import pytest
 
-from inventory.admin.app import with_dashboard
+from inventory.admin.app import Dashboard
+from inventory.api.app import create_app
 from tests.admin.pages import Visitor
 
 
 @pytest.fixture(scope="session")
-def site(app, service):
-    return with_dashboard(app, service)
+def site(service):
+    return create_app(service, [Dashboard()])
 
 
 @pytest.fixture

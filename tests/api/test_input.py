@@ -1,6 +1,6 @@
 import pytest
 
-from inventory.api.app import ROUTES
+from inventory.contract.operations import OPERATIONS
 from tests.support.shop import Shop, lines, ok, refusal
 
 LINE = {"sku": "A", "quantity": 1}
@@ -106,7 +106,7 @@ async def test_unknown_routes_get_problem_documents(shop):
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer wrong", "Basic YTpi"])
 async def test_nothing_but_health_is_open(shop, authorization):
     headers = {"Authorization": authorization}
-    for route in ROUTES:
+    for route in OPERATIONS:
         answer = await shop.http.request(route.method, route.path, headers=headers)
         if route.path.startswith("/health/"):
             assert ok(answer) == {"status": "ok"}
@@ -145,6 +145,6 @@ async def test_a_key_sees_only_its_own_store(shop, service, app):
 
 async def test_openapi_describes_every_route(shop):
     document = ok(await shop.http.get("/openapi.json"))
-    for route in ROUTES:
+    for route in OPERATIONS:
         assert document["paths"][route.path][route.method.lower()]["summary"]
     assert document["components"]["schemas"]["Reserve"]["required"] == ["order_id", "lines"]

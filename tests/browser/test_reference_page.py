@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from inventory.api.app import ROUTES
+from inventory.contract.operations import OPERATIONS
 
 
 async def test_it_asks_for_a_key_and_shows_every_route_with_no_other_host(browser, served, shop):
@@ -15,7 +15,7 @@ async def test_it_asks_for_a_key_and_shows_every_route_with_no_other_host(browse
     await page.keyboard.press("Enter")
     await page.locator("#reserve").wait_for()
     headings = await page.locator("h3").all_text_contents()
-    assert {f"{route.method} {route.path}" for route in ROUTES} <= set(headings)
+    assert {f"{route.method} {route.path}" for route in OPERATIONS} <= set(headings)
     await page.locator("#reserve summary", has_text="insufficient_stock").click()
     await expect(page.locator("#reserve pre", has_text="shortages")).to_be_visible()
     assert await page.evaluate("document.documentElement.scrollWidth") == 390

@@ -5,10 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from inventory.api.app import ROUTES
 from inventory.client import (
     AdjustLine,
-    AsyncClient,
     Client,
     CountLine,
     Line,
@@ -16,18 +14,9 @@ from inventory.client import (
     RestockLine,
     errors,
 )
-from inventory.client.operation import Download, Operation
 from inventory.contract.refusals import KINDS
 from tests.events.subscribers import Receiver
 from tests.support.process import ADMIN_KEY
-
-
-@pytest.mark.parametrize("kind", [Client, AsyncClient])
-def test_every_route_has_a_method_under_its_operation_id(kind):
-    for route in ROUTES:
-        method = getattr(kind, route.handler.__name__)
-        if isinstance(method, Operation | Download):
-            assert method.line == f"{route.method} {route.path}"
 
 
 def test_every_refusal_has_an_exception_named_after_it():
@@ -39,8 +28,10 @@ def test_every_refusal_has_an_exception_named_after_it():
 def test_importing_it_loads_no_server_library():
     script = "import sys, inventory.client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    servers = "aiohttp alembic asyncpg granian jinja2 litestar openpyxl prometheus_client rattler"
-    assert not {*servers.split(), "redis", "sqlalchemy", "structlog", "uvloop"} & set(loaded)
+    servers = "aiohttp alembic asyncpg httptools jinja2 litestar openpyxl prometheus_client rattler"
+    assert not {*servers.split(), "redis", "sqlalchemy", "structlog", "uvicorn", "uvloop"} & set(
+        loaded
+    )
     ours = {name.split(".")[1] for name in loaded if name.startswith("inventory.")}
     assert ours == {"client", "contract"}
 

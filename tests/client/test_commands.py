@@ -120,7 +120,7 @@ def test_help_loads_nothing_heavy():
     script = "import sys, inventory.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     heavy = (
-        "aiohttp asyncio asyncpg granian httpx litestar openpyxl redis rich sqlalchemy structlog"
+        "aiohttp asyncio asyncpg httpx litestar openpyxl redis rich sqlalchemy structlog uvicorn"
     )
     assert not set(heavy.split()) & set(loaded)
 

@@ -3,7 +3,7 @@ import re
 import subprocess
 import sys
 
-from inventory.api.app import ROUTES
+from inventory.contract.operations import OPERATIONS
 
 
 def test_the_manuals_examples_run_and_it_names_every_method(served, key, store, request):
@@ -12,5 +12,5 @@ def test_the_manuals_examples_run_and_it_names_every_method(served, key, store, 
     environment = os.environ | {"INVENTORY_URL": served.url, "INVENTORY_API_KEY": key}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=120)
     assert store.get_reservation("1004").state == "confirmed"
-    for route in ROUTES:
-        assert f"`{route.handler.__name__}`" in manual
+    for route in OPERATIONS:
+        assert f"`{route.name}`" in manual

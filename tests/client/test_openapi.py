@@ -1,15 +1,12 @@
 import re
-from typing import get_args, get_origin
 
 import jsonschema_rs
 import msgspec
 import pytest
 import schemathesis
 
-from inventory.api.app import ROUTES
-from inventory.api.route import Reply
-from inventory.api.schemas import described
 from inventory.contract.events import Message
+from inventory.contract.operations import OPERATIONS
 from inventory.contract.problems import ProblemDetails
 from inventory.contract.refusals import KINDS
 from tests.support.shop import ok, refusal
@@ -49,22 +46,20 @@ def test_everything_but_a_workbook_has_an_example_that_fits_its_schema(document)
                 check(document, content["schema"], each["value"])
 
 
-@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.handler.__name__)
+@pytest.mark.parametrize("route", OPERATIONS, ids=lambda route: route.name)
 def test_examples_decode_as_their_types(document, route):
     operation = operation_of(document, route)
-    if "body" in route.types:
+    if route.has_json_body:
         example = operation["requestBody"]["content"]["application/json"]["example"]
-        msgspec.convert(example, described(route.types["body"]))
-    if route.upload:
-        assert tuple(operation["requestBody"]["content"]) == route.upload
+        msgspec.convert(example, route.takes)
+    if route.uploads:
+        assert tuple(operation["requestBody"]["content"]) == route.uploads
     for parameter in operation["parameters"]:
         if parameter["required"]:
             check(document, parameter["schema"], parameter["example"])
     if not route.media_type:
-        kind = route.types["return"]
-        kind = get_args(kind)[0] if get_origin(kind) is Reply else kind
         example = operation["responses"]["200"]["content"]["application/json"]["example"]
-        decoded = msgspec.convert(example, described(kind))
+        decoded = msgspec.convert(example, route.gives)
         assert msgspec.json.decode(msgspec.json.encode(decoded)) == example
 
 
@@ -89,15 +84,15 @@ def test_every_refusal_that_a_route_gives_is_shown_with_fields_that_the_client_k
 async def test_real_answers_to_the_example_requests_are_as_described(shop, document):
     await shop.restock({"TEE-M": 12})
     statuses = set()
-    for route in ROUTES:
+    for route in OPERATIONS:
         operation = operation_of(document, route)
-        if route.media_type or route.handler.__name__ == "create_webhook":
+        if route.media_type or route.name == "create_webhook":
             continue  # One never ends, and the other would look up the example's host.
         given = [each for each in operation["parameters"] if each["required"]]
         path = route.path.format_map({each["name"]: each["example"] for each in given})
         query = {each["name"]: each["example"] for each in given if each["in"] == "query"}
         content = next(iter(operation.get("requestBody", {}).get("content", {}).values()), {})
-        body = {"content" if route.upload else "json": content.get("example")}
+        body = {"content" if route.uploads else "json": content.get("example")}
         response = await shop.http.request(route.method, path, params=query, **body)
         told = operation["responses"][str(response.status_code)]["content"]
         told = told[response.headers["content-type"]]

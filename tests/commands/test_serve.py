@@ -1,12 +1,15 @@
 import json
+import re
 import socket
+from contextlib import suppress
 
 import asyncpg
+import httpx
 import pytest
 import redis
 
 from tests.support.process import ADMIN_KEY, Deployment, eventually, free_port
-from tests.support.shop import lines, ok
+from tests.support.shop import lines, ok, refusal
 
 
 def test_holds_expire_and_alerts_are_published_with_nobody_asking(deployment):
@@ -73,7 +76,7 @@ def assert_one_line(run, words):
 
 
 def test_a_port_in_use_gives_one_line(deployment):
-    # With the option that Granian's own sockets have, which would let it share the port.
+    # With the option that the workers' own sockets have, which would let it share the port.
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         run = deployment.run("serve", "--port", taken.getsockname()[1])
     assert_one_line(run, "already in use")
@@ -97,3 +100,58 @@ def test_a_server_that_cannot_be_reached_gives_one_line(deployment, setting, url
 def test_a_data_folder_too_deep_for_a_socket_gives_one_line(tmp_path):
     run = Deployment(tmp_path, data_dir=tmp_path / ("x" * 100)).run("migrate")
     assert_one_line(run, "Shorten INVENTORY_DATA_DIR")
+
+
+def test_the_manuals_plugin_adds_a_route_and_its_middleware_sees_orders(deployment, request):
+    manual = (request.config.rootpath / "docs" / "operating.md").read_text()
+    [source] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    closed = """
+from litestar.exceptions import PermissionDeniedException
+
+def closed(app):
+    async def middleware(scope, receive, send):
+        if scope["path"] == "/v1/reservations":
+            raise PermissionDeniedException("Closed")
+        await app(scope, receive, send)
+    return middleware
+
+class Sunday(InitPlugin):
+    def on_app_init(self, app_config):
+        app_config.middleware.append(closed)
+        return app_config
+
+sunday = Sunday()
+"""
+    (deployment.folder / "shop.py").write_text(source + closed)
+    deployment.environment["PYTHONPATH"] = str(deployment.folder)
+    server = deployment.launch(options=["--plugin=shop:plugin", "--plugin=shop:sunday"])
+    eventually(server.has_started)
+    http = server.http
+    ok(http.post("/v1/restocks", json={"id": "r", "lines": lines({"A": 1})}))
+    assert [ok(http.get("/shop/in-stock", params={"sku": sku})) for sku in "AB"] == [True, False]
+    stranger = http.get("/shop/in-stock", headers={"Authorization": ""})
+    assert (refusal(stranger), "x-request-id" in stranger.headers) == ((401, "unauthorized"), True)
+    assert "/shop/in-stock" in ok(http.get("/openapi.json"))["paths"]
+    assert 'route="in_stock"' in http.get("/metrics").text
+    order = {"order_id": "o", "lines": lines({"A": 1})}
+    assert refusal(http.post("/v1/reservations", json=order)) == (403, "forbidden")
+
+
+@pytest.mark.parametrize("name", ["nowhere:plugin", "json:loads", "litestar.plugins:InitPlugin"])
+def test_a_plugin_that_cannot_be_used_gives_one_line(deployment, name):
+    assert_one_line(deployment.run("serve", "--port", free_port(), "--plugin", name), name)
+
+
+def test_a_killed_worker_is_replaced_and_a_frozen_one_does_not_outlast_a_stop(deployment):
+    server = deployment.serve()
+    server.worker().kill()
+    eventually(lambda: "worker_replaced" in server.err.read_text())
+
+    def is_back():
+        with suppress(httpx.TransportError):
+            return server.worker()
+
+    frozen = eventually(is_back)
+    frozen.suspend()
+    assert server.stop() == 0
+    assert not frozen.is_running()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from inventory.api.app import ROUTES
+from inventory.contract.operations import OPERATIONS
 from inventory.contract.refusals import KINDS
 from tests.support.process import ADMIN_KEY
 from tests.support.shop import ok
@@ -28,7 +28,7 @@ def test_every_route_refusal_setting_and_metric_is_in_the_manual():
     source = "".join(path.read_text() for path in (ROOT / "inventory").rglob("*.py"))
     settings = re.findall(r'\("([A-Z_]{3,})"', (ROOT / "inventory" / "settings.py").read_text())
     names = [
-        *(re.sub(r"{\w+}", "{}", route.path) for route in ROUTES),
+        *(re.sub(r"{\w+}", "{}", route.path) for route in OPERATIONS),
         *(f"`{code}`" for code in KINDS),
         *(f"INVENTORY_{name}" for name in settings),
         *re.findall(r'(?:Histogram|Counter)\(\s*"(inventory_\w+)"', source),

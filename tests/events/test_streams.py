@@ -65,7 +65,7 @@ def test_stalled_readers_hold_no_backlog_and_do_not_block_shutdown(deployment):
     assert memory(server) - before < 60_000_000
     started = time.monotonic()
     assert server.stop() == 0
-    assert time.monotonic() - started < 9, "Granian kills a worker that has not stopped in 10 s"
+    assert time.monotonic() - started < 9, "a worker that has not stopped in 10 s is killed"
     assert server.err.read_text() == ""
     for reader in readers:
         reader.close()

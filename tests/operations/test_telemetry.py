@@ -74,7 +74,8 @@ def test_traces_reach_a_collector_and_hold_no_key(deployment):
         }
         server = deployment.serve()
         ok(server.http.post("/v1/restocks", json={"id": "r", "lines": lines({"A": 1})}))
-        wanted = (b"/v1/restocks", b"batch", b"recall", b"decide", b"commit")
+        ok(server.http.get("/v1/stock/A"))  # With its key now known, the fast lane could take it.
+        wanted = (b"/v1/restocks", b"/v1/stock/A", b"batch", b"recall", b"decide", b"commit")
         eventually(lambda: all(word in b"".join(received) for word in wanted))
         server.stop()
         collector.shutdown()

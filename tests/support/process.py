@@ -132,11 +132,11 @@ class Deployment:
         eventually(server.has_started)
         return server
 
-    def launch(self, workers=1, port=None):
+    def launch(self, workers=1, port=None, options=()):
         port = port or free_port()
         out, err = (self.folder / f"{len(self.servers)}.{kind}" for kind in ("out", "err"))
         with out.open("w") as stdout, err.open("w") as stderr:
-            arguments = "serve", "--port", port, "--workers", workers
+            arguments = "serve", "--port", port, "--workers", workers, *options
             process = self.start(*arguments, stdout=stdout, stderr=stderr, start_new_session=True)
         server = Server(process, port, out, err)
         self.servers.append(server)

@@ -15,7 +15,7 @@ from inventory.ledger.access import keys, sessions
 _OWN_PAGE = re.compile(r"(/[a-z]+)*(\?[!-~]*)?")
 
 
-@get("/")
+@get("/", include_in_schema=False)
 async def home() -> Html:
     return redirect()
 

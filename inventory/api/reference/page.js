@@ -54,19 +54,20 @@ const contents = (content) =>
     h("div.pair", fields(media["x-data-schema"] ?? media.schema), example(media.example)),
   ]);
 
-function response([status, { description, content, headers = {} }]) {
+function response([status, { description, content = {}, headers = {} }]) {
   const named = Object.entries(headers).map(([name, header]) =>
     h("p.quiet", h("code", name), ": ", header.description),
   );
   const fold = (kind, text, body) =>
     h("details", h("summary", h(`b.${kind}`, status), " ", prose(text)), named, body);
   if (status < 400) return fold("answered", description, contents(content));
+  if (!content["application/problem+json"]) return fold("refused", description, contents(content));
   const examples = Object.values(content["application/problem+json"].examples);
   const meanings = description.split("\n");
   return examples.map(({ value }, at) => fold("refused", meanings[at].slice(2), example(value)));
 }
 
-function operation({ method, path, parameters, requestBody, responses, ...about }) {
+function operation({ method, path, parameters = [], requestBody, responses, ...about }) {
   const rows = parameters.map((each) =>
     field(each.name, each.schema, `in the ${each.in}`, !each.required && "optional"),
   );
@@ -104,7 +105,7 @@ function render({ info, tags, paths, components }) {
   main.append(h("h1", `${info.title} API `, h("span.quiet", info.version)));
   main.append(...paragraphs(info.description));
   for (const { name } of tags) {
-    const tagged = operations.filter((each) => each.tags.includes(name));
+    const tagged = operations.filter((each) => each.tags?.includes(name));
     nav.append(h("div", h("h2", name), tagged.map(entry)));
     main.append(h("h2", name), ...tagged.map(operation));
   }

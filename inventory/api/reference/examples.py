@@ -1,18 +1,16 @@
-"""An example of each request, answer and refusal, for the OpenAPI document."""
+"""An example of each answer, parameter and refusal, for the OpenAPI document."""
 
 from typing import Any
 
+from msgspec import json
 from msgspec.structs import asdict, replace
 
-from inventory.contract import answers, events, imports, requests, webhooks
+from inventory.contract import answers, events, imports, webhooks
 from inventory.contract.answers import Page
 from inventory.contract.refusals import Refusal, invalid
 
 _AT, _LATER = "2027-01-02T10:00:00.000Z", "2027-01-02T10:15:00.000Z"
-_SKU, _ORDER_ID, _TOKEN = "TEE-M", "1001", "packing-bench-7f3a9c"
-_LINES = [{"sku": _SKU, "quantity": 2}]
-_ORDER = {"order_id": _ORDER_ID, "lines": _LINES, "ttl_seconds": 900, "customer_id": "c-42"}
-_HOOK = {"id": "erp", "url": "https://erp.example.com/stock", "types": ["stock.low"]}
+_SKU, _ORDER_ID = "TEE-M", "1001"
 
 PARAMETERS = {
     "order_id": _ORDER_ID,
@@ -22,37 +20,6 @@ PARAMETERS = {
     "delivery_id": "1",
     "types": "stock.low,stock.out",
     "q": "tee",
-}
-TEXTS = {
-    imports.CSV: "sku,on_hand\r\nTEE-M,12\r\n",
-    "text/plain": "# TYPE inventory_webhooks_waiting gauge\ninventory_webhooks_waiting 0.0\n",
-}
-
-REQUESTS: dict[object, dict[str, Any]] = {
-    requests.Reserve: _ORDER,
-    requests.ReserveBatch[requests.Reserve]: {"reservations": [_ORDER]},
-    requests.Confirm: {"expected_version": 1},
-    requests.Extend: {"ttl_seconds": 1800},
-    requests.Amend: {"lines": [{"sku": _SKU, "quantity": 3}], "expected_version": 1},
-    requests.Expire: {},
-    requests.Release: {"if_state": "held"},
-    requests.Lock: {"token": _TOKEN, "ttl_seconds": 30},
-    requests.ExtendLock: {"token": _TOKEN, "ttl_seconds": 60},
-    requests.ReleaseLock: {"token": _TOKEN},
-    requests.Fulfil: {"id": "parcel-1", "lines": _LINES, "lock_token": _TOKEN},
-    requests.Return: {"id": "return-1", "lines": _LINES, "restock": True},
-    requests.AskAvailability: {"skus": [_SKU, "TEE-XXL"]},
-    requests.Restock: {"id": "delivery-1", "lines": _LINES, "reason": "Purchase order 88"},
-    requests.Adjust: {"id": "torn-1", "lines": [{"sku": _SKU, "delta": -1}], "reason": "Torn"},
-    requests.Count: {
-        "id": "stocktake-1",
-        "lines": [{"sku": _SKU, "on_hand": 10, "expected_on_hand": 12}],
-    },
-    requests.Transfer: {"id": "van-1", "from": "north", "to": "default", "lines": _LINES},
-    requests.SetPolicy: {"low_stock_threshold": 10, "max_per_customer": None},
-    requests.SetLocation: {"priority": 1, "name": "North warehouse"},
-    requests.SetStore: {"rate_limit": 100, "rate_window_seconds": 60},
-    webhooks.CreateWebhook: _HOOK,
 }
 
 _line = answers.ReservationLine(_SKU, 2, allocations=(answers.Allocation("default", 2),))
@@ -75,12 +42,17 @@ _movement = answers.Movement(
     "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None, None, 0, None
 )
 _event = events.Message("7", "stock.low", "default", _AT, sku=_SKU, stock=8, threshold=10)
-_webhook = webhooks.Webhook("erp", str(_HOOK["url"]), ["stock.low"], _AT, None, None)
+_webhook = webhooks.Webhook("erp", "https://erp.example.com/stock", ["stock.low"], _AT, None, None)
 _delivery = webhooks.Delivery(
     "1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None
 )
 _report = imports.ImportReport("erp", False, 1, 1, [], [], [], 0, 0, 0, [], [])
 
+TEXTS = {
+    imports.CSV: "sku,on_hand\r\nTEE-M,12\r\n",
+    "text/plain": "# TYPE inventory_webhooks_waiting gauge\ninventory_webhooks_waiting 0.0\n",
+    events.STREAM: f"id: 7\nevent: stock.low\ndata: {json.encode(_event).decode()}\n\n",
+}
 _ANSWERS: dict[object, object] = {
     answers.Reservation: _held,
     answers.BatchResults: answers.BatchResults([answers.BatchResult(201, _held)]),
@@ -99,7 +71,6 @@ _ANSWERS: dict[object, object] = {
     Page[answers.Location]: Page([_location], None),
     Page[webhooks.Webhook]: Page([_webhook], None),
     Page[webhooks.Delivery]: Page([_delivery], None),
-    events.Message: _event,
     events.Feed[events.Message]: events.Feed([_event], "7", False),
     webhooks.Webhook: _webhook,
     webhooks.WebhookWithSecret: webhooks.WebhookWithSecret(**asdict(_webhook), secret="whsec_..."),
@@ -117,7 +88,6 @@ _ANSWERS_BY_OPERATION: dict[str, object] = {
     "take_back": replace(_shipped, version=4, lines=[replace(_gone, fulfilled=2, returned=2)]),
     "adjust": answers.StockChange("torn-1", [_stock]),
     "transfer": answers.StockChange("van-1", [_stock]),
-    "openapi": {"openapi": "3.1.0", "paths": {}},
 }
 
 _asked = {"sku": _SKU, "requested": 2}

@@ -1,26 +1,35 @@
-"""Prometheus metrics, for the operator."""
+"""Probes and Prometheus metrics, for the operator."""
 
 import asyncio
-from collections.abc import AsyncGenerator
 from contextlib import suppress
-from typing import Annotated
 
 from msgspec.structs import astuple
 
-from inventory.api.route import Stream, route
+from inventory.api.endpoint import handles
 from inventory.contract import limits
+from inventory.contract.answers import Health
 from inventory.contract.fields import DEFAULT_STORE
+from inventory.contract.operations import Monitoring
 from inventory.contract.refusals import Refusal, Unavailable
-from inventory.contract.roles import READ
 from inventory.ledger.subscribers import webhooks
 from inventory.service.keyring import Caller
 from inventory.service.process import Service
 from inventory.telemetry import metrics
 
 
-@route("GET /metrics", READ)
-async def get_metrics(caller: Caller, service: Service) -> Annotated[Stream, metrics.MEDIA_TYPE]:
-    """Metrics of all workers. They cover every store, so the key must be the default store's."""
+@handles(Monitoring.live)
+async def live() -> Health:
+    return Health()
+
+
+@handles(Monitoring.ready)
+async def ready(service: Service) -> Health:
+    await service.check_ready()
+    return Health()
+
+
+@handles(Monitoring.get_metrics)
+async def get_metrics(caller: Caller, service: Service) -> bytes:
     if caller.store.id != await service.default_store_id():
         raise Refusal("forbidden", f"Metrics need a key of the store {DEFAULT_STORE}.")
     gauges = []
@@ -31,8 +40,4 @@ async def get_metrics(caller: Caller, service: Service) -> Annotated[Stream, met
             ("inventory_webhooks_waiting", "Webhooks with events to deliver.", waiting),
             ("inventory_webhook_backlog_seconds", "The longest that one has waited.", seconds),
         ]
-
-    async def chunks() -> AsyncGenerator[bytes, None]:
-        yield metrics.exposition(gauges)
-
-    return Stream(chunks())
+    return metrics.exposition(gauges)

@@ -1,4 +1,8 @@
-"""JSON schemas for the OpenAPI document, made from the types that decode and encode."""
+"""JSON schemas, made by msgspec from the types that decode and encode.
+
+Litestar's own leave out that unknown fields are refused, a minimum of zero, and the rules for a
+list's items, so requests that fit them would be refused.
+"""
 
 from functools import reduce
 from operator import or_
@@ -7,7 +11,6 @@ from typing import Any, get_args
 
 import msgspec
 
-from inventory.contract import events, requests
 from inventory.contract.problems import ProblemDetails
 from inventory.contract.refusals import KINDS
 
@@ -15,16 +18,6 @@ Json = dict[str, Any]
 
 _REF = "#/components/schemas/{name}"
 PROBLEM = {"$ref": _REF.format(name="Problem")}
-
-# A batch's orders are decoded one by one, so that each stands alone. Events are encoded once.
-_DESCRIBED_AS: dict[object, object] = {
-    requests.ReserveBatch[msgspec.Raw]: requests.ReserveBatch[requests.Reserve],
-    events.Feed[msgspec.Raw]: events.Feed[events.Message],
-}
-
-
-def described(kind: object) -> Any:
-    return _DESCRIBED_AS.get(kind, kind)
 
 
 class Schemas:
@@ -36,7 +29,7 @@ class Schemas:
     def of(self, kind: object) -> Json:
         """Empty until `components` is called."""
         schema: Json = {}
-        self._wanted.append((described(kind), schema))
+        self._wanted.append((kind, schema))
         return schema
 
     def of_parameter(self, field: msgspec.structs.FieldInfo) -> Json:

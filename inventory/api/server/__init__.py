@@ -1,0 +1,1 @@
+"""What `inventory serve` runs the application on: uvicorn, with a fast lane."""
