@@ -65,7 +65,7 @@ OVERLAP_LINES = 64
 """A batch costs as much as twenty orders, so one starts beside another only for this much."""
 OVERLAP_SECONDS = 0.05
 """After this long a batch starts in any case, since the one in front may be slow or stuck."""
-TURNS = 8
+BATCH_SLOTS = 8
 """Batches under way in a worker, over all stores: enough to keep both servers busy."""
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 import msgspec
 from redis.asyncio import ConnectionPool, RedisCluster
 from redis.asyncio.cluster import ClusterNode
-from redis.exceptions import NoScriptError, RedisClusterException, RedisError, ResponseError
+from redis.exceptions import (
+    NoScriptError,
+    ReadOnlyError,
+    RedisClusterException,
+    RedisError,
+    ResponseError,
+)
 
 from inventory.contract.journal import Head
 from inventory.contract.refusals import Unavailable
@@ -41,7 +47,7 @@ class Engine:
     def __init__(self, url: str) -> None:
         self.redis = topology.client(url)
         # Counted per shard, so that a silent one cannot take every connection.
-        self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS))
+        self._in_use = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS))
 
     async def close(self) -> None:
         await self.redis.aclose()
@@ -64,6 +70,8 @@ class Engine:
                 await self.redis.execute_command("SCRIPT LOAD", script.source, **where)
 
     async def publish(self, channel: str, messages: Sequence[bytes]) -> None:
+        # A demoted primary would take the messages, and tell none of the new one's subscribers.
+        _raise_any(await self.send(channel, [("UNLINK", keys.never_set(channel))]))
         commands = [("PUBLISH", channel, message) for message in messages]
         _raise_any(await self.send(channel, commands))
 
@@ -78,10 +86,10 @@ class Engine:
     async def send(self, key: str, commands: Sequence[RedisCommand]) -> list[Any]:
         """One pipeline to the key's shard. A command that failed has its error as its reply."""
         with reaching_redis():
-            async with self._turns[self.shard(key)]:
+            async with self._in_use[self.shard(key)]:
                 if isinstance(self.redis, RedisCluster):
                     return await _send_to_cluster(self.redis, commands)
-                return await _send(self.redis.connection_pool, commands)
+                return await _send_to_primary(self.redis.connection_pool, commands)
 
     async def attempt(self, calls: Sequence[ScriptCall]) -> list[Any]:
         """Runs the calls in one pipeline. A call that failed has its error as its reply."""
@@ -107,6 +115,17 @@ def _command(call: ScriptCall, *, whole: bool = False) -> RedisCommand:
     start = ("EVAL", script.source) if whole else ("EVALSHA", script.sha)
     declared = keys.state(call.head), keys.journal(call.head), *call.more_keys
     return *start, len(declared), *declared, msgspec.json.encode(call.head), *call.arguments
+
+
+async def _send_to_primary(pool: ConnectionPool, commands: Sequence[RedisCommand]) -> list[Any]:
+    """A demoted primary keeps its connections, while new ones reach its successor."""
+    replies = await _send(pool, commands)
+    if refused := [at for at, reply in enumerate(replies) if isinstance(reply, ReadOnlyError)]:
+        await pool.disconnect(inuse_connections=False)
+        again = await _send(pool, [commands[at] for at in refused])
+        for at, reply in zip(refused, again, strict=True):
+            replies[at] = reply
+    return replies
 
 
 async def _send(pool: ConnectionPool, commands: Sequence[RedisCommand]) -> list[Any]:

@@ -16,10 +16,9 @@ _outcomes = msgspec.json.Decoder(list[Outcome])
 
 
 class Decision(msgspec.Struct):
-    """One call's reply. lua/lib/journal/batch.lua explains the first five statuses.
+    """One call's reply. lua/lib/journal/batch.lua explains all the statuses but the last.
 
-    `crashed` means that the script raised an error, perhaps halfway through its writes.
-    `not_run` means that Redis would not start it.
+    `not_run` means that Redis answered with an error of its own, such as for want of memory.
     """
 
     status: Literal[
@@ -70,14 +69,10 @@ def parse_entries(entries: list[Any]) -> list[Entry]:
 
 def _decision(reply: Any, own_token: str) -> Decision:
     if isinstance(reply, RedisError):
-        message = str(reply).encode()
-        # Redis names the script's line only in errors that were raised while it ran.
-        if b"user_script" in message:
-            return Decision("crashed", message, own_token, [])
-        return Decision("not_run", message, "", [])
+        return Decision("not_run", str(reply).encode(), "", [])
     status, payload, token, entries = reply
     if isinstance(payload, list):
         payload = b"[%b]" % b",".join(payload)
     ended_on = token.decode()
-    wrote = ended_on == own_token
+    wrote = ended_on == own_token and status == b"decided"
     return Decision(status.decode(), payload, ended_on, parse_entries(entries), wrote)

@@ -19,5 +19,10 @@ def attempts(head: Head, customer_id: str) -> str:
     return f"{_prefix(head)}:attempts:{customer_id}"
 
 
+def never_set(channel: str) -> str:
+    """In the channel's slot. Removing it is a write that changes nothing."""
+    return f"inventory:{LAYOUT}:{{{channel}}}"
+
+
 def _prefix(head: Head) -> str:
     return f"inventory:{LAYOUT}:{{{head.store_id}}}"

@@ -14,8 +14,8 @@ from inventory.ledger.database.connection import Ledger
 from inventory.service.keyring import Keyring
 from inventory.service.store import Store
 from inventory.settings import Networks
-from inventory.writes.loaded import Loaded
-from inventory.writes.turns import Turns
+from inventory.writes.seen_skus import SeenSkus
+from inventory.writes.slots import BatchSlots
 from inventory.writes.write_path import StoreLink
 
 
@@ -32,13 +32,13 @@ class Service:
         self.busy_webhook_stores: Collection[int] = ()
         """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
         self.stopping = asyncio.Event()
-        self._loaded, self._turns = Loaded(), Turns()
+        self._seen_skus, self._slots = SeenSkus(), BatchSlots()
         self._default_store_id: int | None = None
 
     def store(self, store_id: int) -> Store:
         if store_id not in self.stores:
             link = StoreLink(
-                store_id, self.engine, self.ledger, self._loaded, self._turns, self._on_events
+                store_id, self.engine, self.ledger, self._seen_skus, self._slots, self._on_events
             )
             self.stores[store_id] = Store(link)
         return self.stores[store_id]

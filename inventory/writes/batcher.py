@@ -86,7 +86,7 @@ class Batcher:
 
     async def _write(self) -> None:
         """Takes the queue as late as it can, so that all who come meanwhile share the batch."""
-        end_turn = await self._link.turns.take(self._queue[0].deadline)
+        free_slot = await self._link.slots.take(self._queue[0].deadline)
         self._gathering = False
         jobs, lines = self._take()
         self._taken_lines += lines
@@ -94,7 +94,7 @@ class Batcher:
             await _Batch(jobs).write(self._link, self._decided)
         finally:
             self._taken_lines -= lines
-            end_turn()
+            free_slot()
             self._under_way.discard(asyncio.current_task())
             self._decided()
 

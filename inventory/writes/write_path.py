@@ -21,8 +21,8 @@ from inventory.ledger.write_path import Committed, commit, recall
 from inventory.telemetry import metrics, tracing
 from inventory.telemetry.step import Step
 from inventory.writes.commands import Command
-from inventory.writes.loaded import Loaded
-from inventory.writes.turns import Turns
+from inventory.writes.seen_skus import SeenSkus
+from inventory.writes.slots import BatchSlots
 
 log = structlog.get_logger()
 
@@ -36,8 +36,8 @@ class StoreLink:
     store_id: int
     engine: Engine
     ledger: Ledger
-    loaded: Loaded
-    turns: Turns
+    seen_skus: SeenSkus
+    slots: BatchSlots
     on_events: Callable[[int, bool], None]
     """Told the store's id, and whether there were alerts, when this worker commits events."""
     head: Head | None = None
@@ -130,7 +130,7 @@ class Write:
             names += command.recall
             skus += command.skus
         generation = self.link.head.generation if self.link.head else ""
-        if cold := self.link.loaded.first_seen(generation, skus):
+        if cold := self.link.seen_skus.first_seen(generation, skus):
             names += [STOCK + sku for sku in cold]
         return list(set(names))
 

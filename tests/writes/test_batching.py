@@ -9,7 +9,7 @@ import pytest
 from inventory.contract import limits, requests
 from inventory.contract.refusals import Refusal
 from inventory.writes import commands, write_path
-from inventory.writes.turns import Turns
+from inventory.writes.slots import BatchSlots
 from tests.support.shop import lines, ok
 from tests.support.steps import reserve_command
 
@@ -45,7 +45,7 @@ async def test_a_sku_that_is_wrongly_taken_for_loaded_is_still_found(shop):
     await shop.restock({"A": 5, "B": 5})
     await shop.lose_redis()
     await shop.reserve("starts the generation", {"A": 1})
-    assert shop.store.link.loaded.first_seen((await shop.head()).generation, ["B"]) == ["B"]
+    assert shop.store.link.seen_skus.first_seen((await shop.head()).generation, ["B"]) == ["B"]
     ok(await shop.reserve("o", {"B": 5}), 201)
 
 
@@ -95,17 +95,17 @@ async def test_a_crowd_is_split_so_that_its_halves_overlap(shop, calls):
     assert [len(batch) for [(_, batch)] in calls["decide"]] == [100, 100]
 
 
-async def test_stuck_stores_do_not_keep_their_turns():
-    turns, never = Turns(), asyncio.get_running_loop().time() + 3600
-    ends = [await turns.take(never) for _ in range(limits.TURNS)]
-    waiter = asyncio.create_task(turns.take(never))
+async def test_stuck_stores_do_not_keep_their_slots():
+    slots, never = BatchSlots(), asyncio.get_running_loop().time() + 3600
+    ends = [await slots.take(never) for _ in range(limits.BATCH_SLOTS)]
+    waiter = asyncio.create_task(slots.take(never))
     await asyncio.sleep(0)
     assert not waiter.done()
     async with asyncio.timeout(5):
         ends.append(await waiter)
     for end in ends * 2:
         end()
-    assert turns._free._value == limits.TURNS
+    assert slots._free._value == limits.BATCH_SLOTS
 
 
 async def test_an_id_that_would_shift_an_entrys_cells_is_refused_by_the_ledger(shop):

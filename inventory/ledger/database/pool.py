@@ -17,11 +17,11 @@ class Pool:
         self, connect: Callable[[], Awaitable["asyncpg.Connection[Any]"]], size: int
     ) -> None:
         self._connect = connect
-        self._turns = asyncio.Semaphore(size)
+        self._slots = asyncio.Semaphore(size)
         self._idle: list[asyncpg.Connection[Any]] = []
 
     async def fetch(self, statement: str, *arguments: object) -> list[Record]:
-        async with self._turns:
+        async with self._slots:
             while self._idle and self._idle[-1].is_closed():
                 self._idle.pop()
             connection = self._idle.pop() if self._idle else await self._connect()

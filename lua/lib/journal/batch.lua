@@ -6,6 +6,7 @@
 --   backlog      too much is uncommitted. Nothing was decided; commit the entries
 --   below_floor  payload: the floor. The recall is too old to be trusted
 --   disagree     payload: why. The generation must change
+--   crashed      payload: the error that was raised, perhaps halfway through the writes
 local chain = require("lib.journal.chain")
 local check = require("lib.check")
 local consequences = require("lib.stock.consequences")
@@ -62,9 +63,7 @@ local function missing_names()
   return cjson.encode(names)
 end
 
--- `decide` takes a request of the given shape and gives its outcome (see lib.outcome).
--- `finish`, if given, makes any writes outside the generation, once all is decided.
-function batch.run(shape, decide, finish)
+local function run(shape, decide, finish)
   local call = check.argument(
     { now_ms = tonumber(ARGV[2]), token = ARGV[3] },
     { now_ms = check.positive, token = check.text }
@@ -96,6 +95,16 @@ function batch.run(shape, decide, finish)
   end
   write(head, call.token)
   return { "decided", outcomes, head.token, entry.earlier }
+end
+
+-- `decide` takes a request of the given shape and gives its outcome (see lib.outcome).
+-- `finish`, if given, makes any writes outside the generation, once all is decided.
+function batch.run(shape, decide, finish)
+  local finished, reply = pcall(run, shape, decide, finish)
+  if finished then
+    return reply
+  end
+  return { "crashed", tostring(type(reply) == "table" and reply.err or reply), ARGV[3], {} }
 end
 
 return batch

@@ -10,14 +10,14 @@ from contextlib import suppress
 from inventory.contract import limits
 
 
-class Turns:
+class BatchSlots:
     def __init__(self) -> None:
-        self._free = asyncio.Semaphore(limits.TURNS)
+        self._free = asyncio.Semaphore(limits.BATCH_SLOTS)
 
     async def take(self, deadline: float) -> Callable[[], None]:
-        """Gives a function that ends the turn. It soon ends by itself, in case a store is stuck.
+        """Gives a function that frees the slot. It is soon freed anyway, in case a store is stuck.
 
-        A batch that has only half its time left goes without a turn.
+        A batch that has only half its time left goes without a slot.
         """
         if not self._free.locked():
             await self._free.acquire()

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 _SLOTS = 1 << 23
 
 
-class Loaded:
+class SeenSkus:
     """One byte a slot, shared by all of a worker's stores."""
 
     def __init__(self) -> None:
