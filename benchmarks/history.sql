@@ -22,11 +22,13 @@ SELECT :store, n + 1, now() - interval '1 day', 'S' || n, 'default', 'restock', 
 FROM generate_series(0, :skus - 1) AS n
 UNION ALL
 SELECT :store, :skus + n * 4 + step * 2 + line + 1, now() - interval '1 day', sku, 'default',
-  (ARRAY['reserve', 'fulfil'])[step + 1], -step, 1 - 2 * step, 'old-' || n, 'seed'
+  (ARRAY['reserve', 'fulfil']::inventory.movement_kind[])[step + 1], -step, 1 - 2 * step,
+  'old-' || n, 'seed'
 FROM sold, generate_series(0, 1) AS step;
 
-INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, names, record)
-SELECT :store, 'old-' || n, n + 1, 'fulfilled',
+INSERT INTO inventory.reservations
+  (store_id, order_id, number, created_at, state, movement_ids, skus, record)
+SELECT :store, 'old-' || n, n + 1, to_timestamp(0.001), 'fulfilled',
   int8multirange(int8range(:skus + n * 4 + 1, :skus + n * 4 + 5)),
   array_agg(sku), jsonb_build_object('order_id', 'old-' || n, 'state', 'fulfilled', 'version', 2,
     'fingerprint', 'seed', 'created_ms', 1, 'ttl_ms', 900000,

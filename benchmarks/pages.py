@@ -52,11 +52,12 @@ CREATE TEMPORARY VIEW made AS
 SELECT n, 'order-' || n AS id, now() - interval '30 days' * (1 - n::float8 / :orders) AS at,
   'SKU-' || lpad(CASE WHEN n % 10 = 0 THEN 1 ELSE n % :skus + 1 END::text, 7, '0') AS sku,
   CASE WHEN n > :orders * 0.99 THEN 'held' WHEN n > :orders * 0.97 THEN 'confirmed'
-    WHEN n % 7 = 0 THEN 'expired' ELSE 'fulfilled' END AS state
+    WHEN n % 7 = 0 THEN 'expired' ELSE 'fulfilled' END::inventory.order_state AS state
 FROM generate_series(1, :orders) AS n;
-INSERT INTO inventory.reservations (store_id, order_id, number, state, movement_ids, names, record)
-SELECT :store, id, 2 * n, state, int8multirange(int8range(2 * n - 1, 2 * n, '[]')),
-  CASE WHEN state IN ('held', 'confirmed') THEN ARRAY[sku, ' default'] ELSE ARRAY[sku] END,
+INSERT INTO inventory.reservations
+  (store_id, order_id, number, created_at, state, movement_ids, skus, locations, record)
+SELECT :store, id, n, at, state, int8multirange(int8range(2 * n - 1, 2 * n, '[]')),
+  ARRAY[sku], CASE WHEN state IN ('held', 'confirmed') THEN ARRAY['default'] END,
   jsonb_build_object('order_id', id, 'state', state, 'version', 1,
     'created_ms', floor(extract(epoch FROM at) * 1000),
     'expires_ms', floor(extract(epoch FROM at) * 1000) + 86400000,
@@ -64,9 +65,9 @@ SELECT :store, id, 2 * n, state, int8multirange(int8range(2 * n - 1, 2 * n, '[]'
 INSERT INTO inventory.movements
   (store_id, id, at, on_hand_delta, reserved_delta, sku, location, kind, order_id, actor)
 SELECT :store, 2 * n - 1 + shipped, at, -shipped, 1 - 2 * shipped, sku, 'default',
-  (ARRAY['reserve', 'fulfil'])[shipped + 1], id, 'benchmark'
+  (ARRAY['reserve', 'fulfil']::inventory.movement_kind[])[shipped + 1], id, 'benchmark'
 FROM made, generate_series(0, 1) AS shipped;
-UPDATE inventory.stores SET last_order = 2 * :orders, last_movement = 2 * :orders WHERE id = :store;
+UPDATE inventory.stores SET last_order = :orders, last_movement = 2 * :orders WHERE id = :store;
 """
 
 

@@ -8,12 +8,13 @@ ROWS = {
         *("sku", "location", "kind", "on_hand_delta", "reserved_delta", "reported"),
         *("order_id", "operation_id", "reason", "actor", "happened_ms"),
     ),
-    "orders": ("order_id", "state", "customer_id", "expires_ms", "found_by", "record"),
+    "orders": ("order_id", "state", "customer_id", "expires_ms", "skus", "locations", "record"),
 }
 """The cells of the rows that every order writes. Lua has this as `lib.rows`, and SQL as `{{...}}`.
 
 They are plain text, which costs Redis and Postgres far less than JSON. Tabs part both cells and
 rows, an empty cell is null, and no id holds a control character. `reason` and `record` are JSON.
+An order's `skus` and `locations` are a line each.
 """
 
 

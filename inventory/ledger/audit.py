@@ -9,20 +9,20 @@ _VIEWS = """
 WITH level AS (
   SELECT sku, location, on_hand, reserved FROM inventory.levels WHERE store_id = :store_id
   UNION ALL
-  SELECT sku, '', 0, (record -> 'backordered')::bigint FROM inventory.skus
+  SELECT sku, '', 0, (record -> 'backordered')::numeric FROM inventory.skus
   WHERE store_id = :store_id AND record ? 'backordered'
 ), line AS (
   SELECT order_id, state, item, item ->> 'sku' AS sku
   FROM inventory.reservations, jsonb_array_elements(record::jsonb -> 'lines') AS item
   WHERE store_id = :store_id
 ), part AS (
-  SELECT order_id, state, item, each ->> 'sku' AS sku, (each -> 'quantity')::bigint AS quantity
+  SELECT order_id, state, item, each ->> 'sku' AS sku, (each -> 'quantity')::numeric AS quantity
   FROM line, jsonb_array_elements(coalesce(
     item -> 'components', jsonb_build_array(item || '{"quantity": 1}'))) AS each
   WHERE NOT each ? 'untracked'
 ), holding AS (
   SELECT order_id, sku, coalesce(each ->> 'location', '') AS location,
-    (each -> 'ticket')::bigint AS ticket, quantity * (each -> 'quantity')::bigint AS units
+    (each -> 'ticket')::bigint AS ticket, quantity * (each -> 'quantity')::numeric AS units
   FROM part, jsonb_array_elements(
     coalesce(item -> 'allocations', '[]') || coalesce(item -> 'waiting', '[]')) AS each
   WHERE state IN ('held', 'confirmed')
@@ -59,10 +59,10 @@ _CHECKS = (
                            order_id, state, due, item ->> 'sku', held)
     FROM part, LATERAL (
       SELECT CASE WHEN state IN ('expired', 'released') THEN 0
-                  ELSE (item -> 'quantity')::bigint - coalesce((item -> 'fulfilled')::bigint, 0)
+                  ELSE (item -> 'quantity')::numeric - coalesce((item -> 'fulfilled')::numeric, 0)
              END AS due,
-        coalesce(sum((each -> 'quantity')::bigint), 0)
-          + coalesce((item -> 'backordered')::bigint, 0) AS held
+        coalesce(sum((each -> 'quantity')::numeric), 0)
+          + coalesce((item -> 'backordered')::numeric, 0) AS held
       FROM jsonb_array_elements(item -> 'allocations') AS each) AS units
     WHERE due <> held
     """,

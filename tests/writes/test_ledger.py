@@ -113,8 +113,9 @@ async def test_a_rare_skus_orders_are_found_without_walking_history(urls, monkey
         ok(await shop.reserve("only", {"RARE": 1}, confirm=True), 201)
         history = """
         INSERT INTO inventory.reservations
-          (store_id, order_id, number, state, movement_ids, record, names)
-        SELECT store_id, 'o' || n, n, 'fulfilled', movement_ids, record, ARRAY['S' || n % 50]
+          (store_id, order_id, number, created_at, state, movement_ids, record, skus)
+        SELECT store_id, 'o' || n, n, now(), 'fulfilled', movement_ids, record,
+          ARRAY['S' || n % 50]
         FROM inventory.reservations, generate_series(2, 300000) AS n
         """
         for statement in (history, "VACUUM ANALYZE inventory.reservations"):

@@ -13,7 +13,8 @@ $$;
 
 -- Writes one entry, which lua/lib/journal/entry.lua describes. It holds each key at most once.
 -- Rows are found one by one and updated by their ctid. An upsert costs half as much again, and a
--- join would be planned once, perhaps to read every row of the store.
+-- join would be planned once, perhaps to read every row of the store. A ctid is good for one
+-- statement, and in one table: partitions repeat them. So a test keeps these tables unpartitioned.
 CREATE FUNCTION inventory.apply_entry(
   head inventory.stores, level_rows bytea, movement_rows bytea, order_rows bytea,
   event_rows bytea, body jsonb)
@@ -47,8 +48,8 @@ BEGIN
   IF size > 0 THEN
     cell := inventory.cells(level_rows, size * {{levels}});
     UPDATE inventory.levels
-    SET on_hand = {{levels.on_hand}}::bigint, reserved = {{levels.reserved}}::bigint,
-      counted_ms = {{levels.counted_ms}}::bigint, shortfall = {{levels.shortfall}}::bigint,
+    SET on_hand = {{levels.on_hand}}::numeric, reserved = {{levels.reserved}}::numeric,
+      counted_ms = {{levels.counted_ms}}::bigint, shortfall = {{levels.shortfall}}::numeric,
       low = {{levels.low}}::boolean, out = {{levels.out}}::boolean
     FROM (SELECT i, (SELECT ctid FROM inventory.levels WHERE store_id = head.id
                      AND sku = {{levels.sku}} AND location = {{levels.location}}) AS place
@@ -58,8 +59,8 @@ BEGIN
     IF written < size THEN
       INSERT INTO inventory.levels
         (store_id, sku, location, on_hand, reserved, counted_ms, shortfall, low, out)
-      SELECT head.id, {{levels.sku}}, {{levels.location}}, {{levels.on_hand}}::bigint,
-        {{levels.reserved}}::bigint, {{levels.counted_ms}}::bigint, {{levels.shortfall}}::bigint,
+      SELECT head.id, {{levels.sku}}, {{levels.location}}, {{levels.on_hand}}::numeric,
+        {{levels.reserved}}::numeric, {{levels.counted_ms}}::bigint, {{levels.shortfall}}::numeric,
         {{levels.low}}::boolean, {{levels.out}}::boolean
       FROM generate_series(1, cardinality(cell), {{levels}}) AS i ON CONFLICT DO NOTHING;
     END IF;
@@ -71,8 +72,9 @@ BEGIN
     INSERT INTO inventory.movements (store_id, id, at, sku, location, kind, on_hand_delta,
       reserved_delta, reported, order_id, operation_id, reason, actor, happened_at)
     SELECT head.id, head.last_movement + 1 + i / {{movements}}, happened, {{movements.sku}},
-      {{movements.location}}, {{movements.kind}}, {{movements.on_hand_delta}}::bigint,
-      {{movements.reserved_delta}}::bigint, {{movements.reported}}::bigint, {{movements.order_id}},
+      {{movements.location}}, {{movements.kind}}::inventory.movement_kind,
+      {{movements.on_hand_delta}}::numeric, {{movements.reserved_delta}}::numeric,
+      {{movements.reported}}::numeric, {{movements.order_id}},
       {{movements.operation_id}}, {{movements.reason}}::jsonb #>> '{}', {{movements.actor}},
       to_timestamp({{movements.happened_ms}}::float8 / 1000)
     FROM generate_series(1, cardinality(cell), {{movements}}) AS i;
@@ -83,19 +85,21 @@ BEGIN
   size := body -> 'rows' -> 'orders';
   cell := inventory.cells(order_rows, size * {{orders}});
   IF size > 0 AND body ? 'orders_are_new' THEN
-    INSERT INTO inventory.reservations
-      (store_id, number, movement_ids, order_id, state, customer_id, expires_at, names, record)
-    SELECT head.id, head.last_order + 1 + i / {{orders}}, moved, {{orders.order_id}},
-      {{orders.state}}, {{orders.customer_id}}, to_timestamp({{orders.expires_ms}}::float8 / 1000),
-      string_to_array({{orders.found_by}}, E'\n'), {{orders.record}}
+    INSERT INTO inventory.reservations (store_id, number, created_at, movement_ids, order_id,
+      state, customer_id, expires_at, skus, locations, record)
+    SELECT head.id, head.last_order + 1 + i / {{orders}}, happened, moved, {{orders.order_id}},
+      {{orders.state}}::inventory.order_state, {{orders.customer_id}},
+      to_timestamp({{orders.expires_ms}}::float8 / 1000), string_to_array({{orders.skus}}, E'\n'),
+      string_to_array({{orders.locations}}, E'\n'), {{orders.record}}
     FROM generate_series(1, cardinality(cell), {{orders}}) AS i;
     head.last_order := head.last_order + size;
   ELSIF size > 0 THEN
     UPDATE inventory.reservations
-    SET movement_ids = movement_ids + moved, state = {{orders.state}},
+    SET movement_ids = movement_ids + moved, state = {{orders.state}}::inventory.order_state,
       customer_id = {{orders.customer_id}},
       expires_at = to_timestamp({{orders.expires_ms}}::float8 / 1000),
-      names = string_to_array({{orders.found_by}}, E'\n'), record = {{orders.record}}
+      skus = string_to_array({{orders.skus}}, E'\n'),
+      locations = string_to_array({{orders.locations}}, E'\n'), record = {{orders.record}}
     FROM (SELECT i, (SELECT ctid FROM inventory.reservations
                      WHERE store_id = head.id AND order_id = {{orders.order_id}}) AS place
           FROM generate_series(1, cardinality(cell), {{orders}}) AS i OFFSET 0) AS changed

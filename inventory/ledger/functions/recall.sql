@@ -42,7 +42,7 @@ BEGIN
       jsonb_path_query_array(record::jsonb,
         '$.lines[*] ? (@.sku == $sku || @.components[*].sku == $sku)',
         jsonb_build_object('sku', wanted)) AS lines
-    WHERE wanted = ANY (names)
+    WHERE wanted = ANY (skus)
       AND (state NOT IN ('expired', 'released') OR lines @? '$[*].fulfilled'));
 END
 $$;

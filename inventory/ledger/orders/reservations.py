@@ -37,7 +37,7 @@ async def get(ledger: Ledger, store_id: int, order_id: str) -> OrderRecord | Non
 async def find(ledger: Ledger, store_id: int, wanted: FindReservations) -> Page[Reservation]:
     """In the order of creation."""
     if wanted.newest_first and (wanted.sku or wanted.location):
-        # The index of names gives all of a best seller's orders, where the newest few will do.
+        # The index gives all of a best seller's orders, where the newest few will do.
         newest = select(stores.c.last_order).where(stores.c.id == store_id).scalar_subquery()
         nearby = reservations.c.number > (wanted.place or newest) - _NEARBY_ORDERS
         if (page := await _find(ledger, store_id, wanted, nearby)).next:
@@ -66,7 +66,11 @@ async def _find(
 def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:
     if wanted.customer_id:
         yield reservations.c.customer_id == wanted.customer_id
-    for name in filter(None, (wanted.sku, wanted.location and f" {wanted.location}")):
-        yield reservations.c.names.contains([name])
-        # Said twice, or the planner expects a rare name to turn up soon, and walks all history.
-        yield reservations.c.names.any_() == name
+    named = (reservations.c.skus, wanted.sku), (reservations.c.locations, wanted.location)
+    for names, name in named:
+        if name:
+            yield names.contains([name])
+            # Said twice, or the planner expects a rare name to turn up soon, and walks all history.
+            yield names.any_() == name
+    if wanted.location:  # Only these hold units.
+        yield in_state("held") | in_state("confirmed")

@@ -15,6 +15,7 @@ from sqlalchemy import (
     func,
     select,
     text,
+    union_all,
 )
 
 from inventory.contract.answers import Page
@@ -22,6 +23,7 @@ from inventory.contract.records import StoreRecord
 from inventory.contract.refusals import invalid
 from inventory.contract.requests import FindStock
 from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.paging import AnySelect
 from inventory.ledger.database.tables import functions, levels, skus
 
 _store = msgspec.json.Decoder(StoreRecord)
@@ -58,17 +60,23 @@ async def is_known(ledger: Ledger, store_id: int, sku: str) -> bool:
 
 
 async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[str]:
-    query = (
-        select(skus.c.sku)
-        .where(
-            skus.c.store_id == store_id, skus.c.sku > _sku_of(wanted.after or ""), *_filters(wanted)
-        )
-        .order_by(skus.c.sku)
-        .limit(wanted.limit + 1)
-    )
-    found = [sku for (sku,) in await ledger.query(query)]
+    """Their identities, in the order of their codes."""
+    matching = select(skus.c.sku, skus.c.code).where(skus.c.store_id == store_id, *_filters(wanted))
+    after, size = _sku_of(wanted.after or ""), wanted.limit + 1
+
+    def first(place: ColumnElement[str], *also: ColumnElement[bool]) -> AnySelect:
+        return matching.where(place > after, *also).order_by(place).limit(size)
+
+    query = first(skus.c.code)
+    if wanted.location or wanted.short:
+        # Levels are indexed by identity, which is the code of every SKU that was not renamed.
+        as_created = first(skus.c.sku, ~skus.c.renamed, skus.c.code.is_not(None))
+        both = union_all(as_created, first(skus.c.code, skus.c.renamed)).subquery()
+        query = select(both).order_by(both.c.code).limit(size)
+    found = await ledger.query(query)
     page = found[: wanted.limit]
-    return Page(page, page[-1].encode().hex() if len(found) > wanted.limit else None)
+    cursor = page[-1].code.encode().hex() if len(found) > wanted.limit else None
+    return Page([row.sku for row in page], cursor)
 
 
 def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:
@@ -99,7 +107,7 @@ def _contains(part: str) -> ColumnElement[bool]:
     """In any letter case, whatever the database's locale knows about case."""
     forms = set(part + part.lower() + "".join(each.upper().lower() for each in part))
     capitals = {each: each.upper() for each in forms if len(each.upper()) == 1}
-    folded = func.upper(skus.c.sku)  # Under this collation, that folds ASCII alone.
+    folded = func.upper(skus.c.code)  # Under this collation, that folds ASCII alone.
     if letters := "".join(each for each in capitals if not each.isascii()):
         folded = func.translate(folded, letters, letters.upper())
     return func.strpos(folded, part.translate(str.maketrans(capitals))) > 0

@@ -48,8 +48,8 @@ async def has_more_skus_than(ledger: Ledger, store_id: int, number: int) -> bool
 async def skus_starting(
     ledger: Ledger, store_id: int, starts: Collection[str], after: str, most: int
 ) -> list[str]:
-    later = _skus(store_id).where(skus.c.sku > after).limit(most)
-    ranges = (later.where(skus.c.sku >= s, skus.c.sku < s + _LAST_CHARACTER) for s in starts)
+    later = _skus(store_id).where(skus.c.code > after).limit(most)
+    ranges = (later.where(skus.c.code >= s, skus.c.code < s + _LAST_CHARACTER) for s in starts)
     return sorted(sku for (sku,) in await ledger.query(union(*ranges)))[:most]
 
 
@@ -60,7 +60,8 @@ async def key_names(ledger: Ledger, key_ids: Collection[str]) -> dict[str, str]:
 
 
 def _skus(store_id: int) -> AnySelect:
-    return select(skus.c.sku).where(skus.c.store_id == store_id).order_by(skus.c.sku)
+    listed = select(skus.c.code).where(skus.c.store_id == store_id, skus.c.code.is_not(None))
+    return listed.order_by(skus.c.code)
 
 
 def _in_trouble(store_id: int) -> list[AnySelect]:

@@ -65,7 +65,7 @@ function entry.movement(sku, location, kind, on_hand_delta, reserved_delta, caus
 end
 
 -- A later row for an order replaces the earlier.
-function entry.order(name, order, found_by, json)
+function entry.order(name, order, skus, locations, json)
   local at = listed[name]
   if not at then
     at = #orders
@@ -75,7 +75,8 @@ function entry.order(name, order, found_by, json)
   orders[at + ORDER.state] = order.state
   orders[at + ORDER.customer_id] = order.customer_id or ""
   orders[at + ORDER.expires_ms] = digits[order.expires_ms or false]
-  orders[at + ORDER.found_by] = found_by
+  orders[at + ORDER.skus] = skus
+  orders[at + ORDER.locations] = locations
   orders[at + ORDER.record] = json
 end
 

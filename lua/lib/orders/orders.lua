@@ -29,27 +29,28 @@ function orders.existing(decide)
   end
 end
 
--- What the ledger finds an order by, a line each: its SKUs, their parts, and, after a space, the
--- locations where it holds units.
+-- What the ledger finds an order by, a line each: its SKUs and their parts; and the locations
+-- where it holds units.
 local function found_by(order)
-  local names, count, place = {}, 0, nil
+  local skus, count, locations, place = {}, 0, nil, nil
   for index = 1, #order.lines do
     local line = order.lines[index]
     local components, allocations = line.components or NONE, line.allocations or NONE
     count = count + 1
-    names[count] = line.sku
+    skus[count] = line.sku
     for at = 1, #components do
       count = count + 1
-      names[count] = components[at].sku
+      skus[count] = components[at].sku
     end
     for at = 1, #allocations do
       if allocations[at].location ~= place then
-        count, place = count + 1, allocations[at].location
-        names[count] = " " .. place
+        place = allocations[at].location
+        locations = locations or {}
+        locations[#locations + 1] = place
       end
     end
   end
-  return concat(names, "\n")
+  return concat(skus, "\n"), locations and concat(locations, "\n") or ""
 end
 
 -- Stores the record as it is, and gives its JSON.
@@ -57,7 +58,8 @@ function orders.put(order)
   local name, json = "o:" .. order.order_id, encode(order)
   records.put(name, order)
   orders.saved[#orders.saved + 1] = order
-  entry.order(name, order, found_by(order), json)
+  local skus, locations = found_by(order)
+  entry.order(name, order, skus, locations, json)
   return json
 end
 

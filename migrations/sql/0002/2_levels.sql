@@ -1,14 +1,28 @@
--- lua/lib/stock/stock.lua describes these.
-ALTER TABLE inventory.levels ADD shortfall bigint CHECK (shortfall > 0), ADD low boolean, ADD out boolean;
+-- Quantities become exact decimals. lua/lib/stock/stock.lua describes the new columns.
+ALTER TABLE inventory.levels RENAME TO old_levels;
 
+-- Unlike an integer, a numeric can be infinite or NaN, which sorts above infinity.
+CREATE TABLE inventory.levels (
+  store_id bigint NOT NULL,
+  counted_ms bigint,
+  short boolean NOT NULL GENERATED ALWAYS AS (on_hand < reserved) STORED,
+  low boolean,
+  out boolean,
+  sku text COLLATE "C" NOT NULL,
+  location text COLLATE "C" NOT NULL,
+  on_hand numeric NOT NULL,
+  reserved numeric NOT NULL,
+  shortfall numeric,
+  CHECK (on_hand >= 0 AND reserved >= 0 AND shortfall > 0 AND greatest(on_hand, reserved) < 'Infinity')
+) WITH (fillfactor = 80);
+
+INSERT INTO inventory.levels (store_id, counted_ms, sku, location, on_hand, reserved)
+SELECT store_id, counted_ms, sku, location, on_hand, reserved FROM inventory.old_levels;
+
+DROP TABLE inventory.old_levels;
+ALTER TABLE inventory.levels ADD PRIMARY KEY (store_id, sku, location);
+CREATE INDEX levels_by_location ON inventory.levels (location, store_id, sku);
+CREATE INDEX levels_short ON inventory.levels (store_id, sku) WHERE short;
 CREATE INDEX levels_low ON inventory.levels (location, store_id, sku) WHERE low;
 CREATE INDEX levels_out ON inventory.levels (location, store_id, sku) WHERE out;
-
--- `available` has a new meaning. A review of every SKU marks what is low or out by it, and tells
--- subscribers of each figure that differs. What Redis holds is abandoned.
-UPDATE inventory.stores
-SET generation = gen_random_uuid(), start_seq = seq, settings = settings || CASE
-  WHEN EXISTS (SELECT FROM inventory.skus WHERE store_id = id) THEN jsonb_build_object(
-    'last_ticket', (settings -> 'last_ticket')::bigint + 1,
-    'review', jsonb_build_object('pass', (settings -> 'last_ticket')::bigint + 1, 'after', ''))
-  ELSE '{}' END;
+ANALYZE inventory.levels;

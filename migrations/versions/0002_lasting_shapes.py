@@ -1,4 +1,4 @@
-"""General records, late news, and each level's own marks."""
+"""Shapes that new features fit without a rewrite: general records, SKUs' identities, decimals."""
 
 from pathlib import Path
 
