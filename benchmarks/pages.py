@@ -82,8 +82,10 @@ def new_store(rig: Rig, name: str, skus: int, orders: int) -> str:
 def timings(url: str, key: str, repeats: int) -> list[tuple[str, str]]:
     """For each page, its first load and the median of the rest."""
     with httpx.Client(base_url=url, timeout=30) as http:
-        [proof] = re.findall(r'name="proof" value="(\w+)"', http.get("/admin/sign-in").text)
-        http.post("/admin/sign-in", data={"proof": proof, "key": key})
+        [csrf_token] = re.findall(
+            r'name="csrf_token" value="(\w+)"', http.get("/admin/sign-in").text
+        )
+        http.post("/admin/sign-in", data={"csrf_token": csrf_token, "key": key})
         loads = [[load_ms(http, path) for _ in range(1 + repeats)] for path in PAGES.values()]
     return [(f"{first:.0f}", f"{statistics.median(rest):.0f}") for first, *rest in loads]
 

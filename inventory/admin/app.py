@@ -24,7 +24,7 @@ from inventory.admin.pages import (
     webhooks,
 )
 from inventory.admin.rendering import ROOT, STATIC, Html, redirect, render
-from inventory.admin.visit import Page
+from inventory.admin.routing import View
 from inventory.api.app import problem
 from inventory.contract.refusals import Refusal, Unavailable
 
@@ -34,7 +34,7 @@ PAGES = [
     each.route
     for module in (overview, stock, sku, reservations, imports, locations, webhooks)
     for each in vars(module).values()
-    if isinstance(each, Page)
+    if isinstance(each, View)
 ]
 
 _HEADERS = {
@@ -81,5 +81,6 @@ def _error_page(request: AnyRequest, error: Exception) -> Html:
         error = Refusal("internal_error")
     elif isinstance(error, Unavailable):
         log.warning("page_unavailable", cause=error.cause, error=error.error, **about)
-    title, visit = HTTPStatus(error.status).phrase, request.state.get("visit")
-    return render("error", error.status, visit=visit, title=title, detail=forms.explain(error))
+    title, detail = HTTPStatus(error.status).phrase, forms.explain(error)
+    signed_in = request.state.get("page_request")
+    return render("error", error.status, request=signed_in, title=title, detail=detail)

@@ -1,7 +1,7 @@
-"""The browser's token, and the proof that a form came from one of our pages.
+"""The session's cookie, and the CSRF token that shows that a form came from one of our pages.
 
-The sign-in page gives a browser a token that stands for nothing, so that its form has the same
-protection as any other. Signing in replaces it with a session's.
+The sign-in page gives a browser a session id that stands for nothing, so that its form has the same
+protection as any other. Signing in replaces it with a real one.
 """
 
 import hmac
@@ -18,28 +18,31 @@ AnyRequest = Request[Any, Any, Any]
 _NAME = "inventory_session"
 
 
-def new_token() -> str:
+def new_session_id() -> str:
     return secrets.token_urlsafe(32)
 
 
-def token_of(request: AnyRequest) -> str:
+def session_id_of(request: AnyRequest) -> str:
     return request.cookies.get(_NAME, "")
 
 
-def holding(token: str, request: AnyRequest) -> Cookie:
+def holding(session_id: str, request: AnyRequest) -> Cookie:
     https = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-    return Cookie(_NAME, path="/admin", value=token, httponly=True, samesite="lax", secure=https)
+    return Cookie(
+        _NAME, path="/admin", value=session_id, httponly=True, samesite="lax", secure=https
+    )
 
 
-def proof(token: str) -> str:
-    return hmac.new(token.encode(), b"csrf", "sha256").hexdigest()
+def csrf_token(session_id: str) -> str:
+    return hmac.new(session_id.encode(), b"csrf", "sha256").hexdigest()
 
 
-def check_proof(request: AnyRequest, given: str) -> None:
-    token = token_of(request)
-    # A neighbouring host can plant a cookie whose proof it knows, but it cannot set this header.
+def check_csrf_token(request: AnyRequest, given: str) -> None:
+    session_id = session_id_of(request)
+    # A neighbouring host can plant a cookie and work out its token, but it cannot set this header.
     from_here = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
-    if not (token and from_here and hmac.compare_digest(given.encode(), proof(token).encode())):
+    matches = hmac.compare_digest(given.encode(), csrf_token(session_id).encode())
+    if not (session_id and from_here and matches):
         raise Refusal(
             "forbidden",
             "This form came from another site, or from before you last signed in. "

@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from inventory.admin import forms
-from inventory.admin.visit import Visit
+from inventory.admin.routing import PageRequest
 from inventory.contract.refusals import Refusal
 from inventory.writes.commands import Command
 
@@ -14,16 +14,19 @@ T = TypeVar("T", bound=Struct)
 
 
 async def save(
-    visit: Visit, wanted: T, read: Callable[[], Awaitable[object]], command: Callable[[T], Command]
+    request: PageRequest,
+    wanted: T,
+    read: Callable[[], Awaitable[object]],
+    command: Callable[[T], Command],
 ) -> None:
     """`wanted` is the whole form, and `read` gives what is stored now."""
 
     async def attempt() -> None:
         present = await read()
-        edited = forms.edits(forms.seen(visit.sent), wanted, present)
+        edited = forms.edits(forms.seen(request.sent), wanted, present)
         expected = {name: getattr(present, name) for name in edited}
         body = forms.checked(type(wanted), edited | {"expected": expected})
-        await visit.store.submit(command(body))
+        await request.store.submit(command(body))
 
     try:
         await attempt()

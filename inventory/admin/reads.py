@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from inventory.admin import forms, limits
-from inventory.admin.visit import Visit
+from inventory.admin.routing import PageRequest
 from inventory.contract.answers import Location, Movement, Page, Reservation, Stock
 from inventory.contract.requests import FindMovements, FindReservations
 from inventory.ledger.orders import reservations
@@ -17,22 +17,24 @@ class History(NamedTuple):
     key_names: dict[str, str]
 
 
-async def locations(visit: Visit) -> list[Location]:
-    return (await catalogue.store_record(visit.ledger, visit.store.id)).locations
+async def locations(request: PageRequest) -> list[Location]:
+    return (await catalogue.store_record(request.ledger, request.store.id)).locations
 
 
-async def stock_of(visit: Visit, skus: Sequence[str]) -> list[Stock]:
-    return (await from_ledger.snapshot(visit.ledger, visit.store.id, skus)).stock()
+async def stock_of(request: PageRequest, skus: Sequence[str]) -> list[Stock]:
+    return (await from_ledger.snapshot(request.ledger, request.store.id, skus)).stock()
 
 
-async def newest_orders(visit: Visit, limit: int, **filters: str) -> Page[Reservation]:
+async def newest_orders(request: PageRequest, limit: int, **filters: str) -> Page[Reservation]:
     wanted = forms.checked(FindReservations, {**filters, "limit": limit, "newest_first": True})
-    return await reservations.find(visit.ledger, visit.store.id, wanted)
+    return await reservations.find(request.ledger, request.store.id, wanted)
 
 
-async def history(visit: Visit, sku: str | None = None, order_id: str | None = None) -> History:
+async def history(
+    request: PageRequest, sku: str | None = None, order_id: str | None = None
+) -> History:
     asked = {"order_id": order_id, "limit": limits.HISTORY_ROWS, "newest_first": True}
-    wanted = forms.checked(FindMovements, asked | visit.asked("after", "kind"))
-    found = await movements.find(visit.ledger, visit.store.id, sku, wanted)
+    wanted = forms.checked(FindMovements, asked | request.asked("after", "kind"))
+    found = await movements.find(request.ledger, request.store.id, sku, wanted)
     actors = {movement.actor for movement in found.items}
-    return History(found, await summaries.key_names(visit.ledger, actors))
+    return History(found, await summaries.key_names(request.ledger, actors))

@@ -13,8 +13,8 @@ from litestar.response import Redirect
 from msgspec.structs import astuple
 
 from inventory.admin import limits
-from inventory.contract import roles
 from inventory.contract.answers import Reservation
+from inventory.contract.operations import Operations
 
 ROOT = "/admin"
 STATIC = Path(__file__).parent / "static"
@@ -95,5 +95,8 @@ _templates.filters.update(
 )
 _templates.tests.update(short=lambda level: level.on_hand < level.reserved)
 _templates.globals.update(
-    url=url, roles=roles, limits=limits, assets={p.name: _asset(p) for p in STATIC.iterdir()}
+    url=url,
+    operations=Operations,
+    limits=limits,
+    assets={p.name: _asset(p) for p in STATIC.iterdir()},
 )

@@ -83,12 +83,12 @@ async def test_a_copy_of_the_cookie_is_useless_after_signing_out(admin, site):
     assert (await copy.open("")).url.path == "/admin/sign-in"
 
 
-async def test_every_form_needs_this_sessions_proof(admin, site, shop):
+async def test_every_form_needs_this_sessions_csrf_token(admin, site, shop):
     other = await Visitor(site).sign_in(shop)
     _, theirs = (await other.open("")).form("/sign-out")
     for path in [*FORMS, "/sign-in", "/sign-out"]:
-        for proof in ("", "é", theirs["proof"]):
-            page = Page(await admin.http.post(f"/admin{path}", data={"proof": proof}))
+        for csrf_token in ("", "é", theirs["csrf_token"]):
+            page = Page(await admin.http.post(f"/admin{path}", data={"csrf_token": csrf_token}))
             assert (page.status, "another site" in page.text) == (403, True), path
 
 
@@ -117,9 +117,9 @@ async def test_a_role_is_offered_and_allowed_only_its_own_forms(site, shop, role
     pages = [await visitor.open(path, sku="A", order_id="o") for path in paths]
     offered = {path for path in FORMS for page in pages if page.form(path)}
     assert offered == allowed or role == "admin"
-    _, proof = pages[0].form("/sign-out")
+    _, csrf_token = pages[0].form("/sign-out")
     for path in FORMS:
-        answer = await visitor.http.post(f"/admin{path}", data=proof)
+        answer = await visitor.http.post(f"/admin{path}", data=csrf_token)
         assert ("needs a key with the role" not in answer.text) == (path in allowed), path
     for path in ("/webhooks", "/import", "/stock.csv", "/stock.xlsx"):
         answer = await visitor.http.get(f"/admin{path}")

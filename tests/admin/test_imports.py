@@ -8,7 +8,11 @@ async def send(admin):
     _, form = (await admin.open("/import")).form("/sign-out")
 
     async def send(content, **query):
-        options = {"content": content, "params": query, "headers": {"x-proof": form["proof"]}}
+        options = {
+            "content": content,
+            "params": query,
+            "headers": {"x-csrf-token": form["csrf_token"]},
+        }
         return Page(await admin.http.post("/admin/import/file", **options))
 
     return send

@@ -12,54 +12,54 @@ from litestar.response import Stream
 
 from inventory.admin import forms, reads
 from inventory.admin.rendering import Html
-from inventory.admin.visit import Visit, page, upload
+from inventory.admin.routing import PageRequest, page, upload
 from inventory.api.uploads import Upload
 from inventory.contract import limits
 from inventory.contract.imports import CSV, XLSX, ImportOptions, ImportReport
+from inventory.contract.operations import Operations
 from inventory.contract.refusals import Refusal
-from inventory.contract.roles import ADMIN
 from inventory.ledger.files.imports import progress
 from inventory.sheets import exports, imports
 
 
-@page("/import", ADMIN)
-async def show(visit: Visit) -> Html:
-    return visit.show(
-        "import", locations=await reads.locations(visit), most_bytes=limits.FILE_BYTES
+@page("/import", Operations.import_stock)
+async def show(request: PageRequest) -> Html:
+    return request.show(
+        "import", locations=await reads.locations(request), most_bytes=limits.FILE_BYTES
     )
 
 
-@upload("/import/file", ADMIN)
-async def send(visit: Visit) -> Html:
+@upload("/import/file", Operations.import_stock)
+async def send(request: PageRequest) -> Html:
     """Each preview gets a new id, which applying it then sends back, however often."""
-    options = forms.checked(ImportOptions, {"id": forms.Form().once, **visit.query})
-    body = Upload(visit.request.scope, visit.request.receive)
+    options = forms.checked(ImportOptions, {"id": forms.Form().once, **request.query})
+    body = Upload(request.http.scope, request.http.receive)
     try:
         async with body.saved(limits.FILE_BYTES) as file:
-            report, _ = await imports.run(visit.store, visit.actor, file, options)
+            report, _ = await imports.run(request.store, request.actor, file, options)
     except Refusal as refusal:
         if refusal.code != "invalid_file":
             raise
-        visit.refusal, report = refusal, msgspec.convert(refusal.fields, ImportReport)
-    return visit.show("import_report", report=report)
+        request.refusal, report = refusal, msgspec.convert(refusal.fields, ImportReport)
+    return request.show("import_report", report=report)
 
 
-@page("/import/progress", ADMIN)
-async def how_far(visit: Visit) -> Html:
+@page("/import/progress", Operations.get_import)
+async def how_far(request: PageRequest) -> Html:
     """Null until the file has passed the check."""
-    found = await progress(visit.ledger, visit.store.id, visit.named("id"))
+    found = await progress(request.ledger, request.store.id, request.named("id"))
     return Response(found and {"done": found.done_rows, "total": found.total_rows})
 
 
-@page("/stock.csv", ADMIN)
-async def export_csv(visit: Visit) -> Html:
-    return _download(exports.as_csv(visit.store), CSV)
+@page("/stock.csv", Operations.export_csv)
+async def export_csv(request: PageRequest) -> Html:
+    return _download(exports.as_csv(request.store), CSV)
 
 
-@page("/stock.xlsx", ADMIN)
-async def export_xlsx(visit: Visit) -> Html:
-    await exports.check_fits_a_sheet(visit.store)
-    return _download(exports.as_xlsx(visit.store), XLSX)
+@page("/stock.xlsx", Operations.export_xlsx)
+async def export_xlsx(request: PageRequest) -> Html:
+    await exports.check_fits_a_sheet(request.store)
+    return _download(exports.as_xlsx(request.store), XLSX)
 
 
 def _download(chunks: AsyncGenerator[bytes, None], media_type: str) -> Html:

@@ -4,47 +4,47 @@ from functools import partial
 
 from inventory.admin import editing, forms, reads
 from inventory.admin.rendering import Html, redirect
-from inventory.admin.visit import Visit, action, page
+from inventory.admin.routing import PageRequest, action, page
 from inventory.contract.answers import Location
+from inventory.contract.operations import Operations
 from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.requests import LocationFields, SetLocation
-from inventory.contract.roles import ADMIN, READ
 from inventory.writes import stock_commands
 
 _FIELDS = LocationFields.__struct_fields__
 
 
-@page("/locations", READ)
-async def show(visit: Visit) -> Html:
-    edited = await _location(visit, visit.named("code")) if "code" in visit.query else None
-    return visit.show("locations", locations=await reads.locations(visit), editing=edited)
+@page("/locations", Operations.list_locations)
+async def show(request: PageRequest) -> Html:
+    edited = await _location(request, request.named("code")) if "code" in request.query else None
+    return request.show("locations", locations=await reads.locations(request), editing=edited)
 
 
-@action("/locations/add", ADMIN, on=show)
-async def add(visit: Visit) -> Html:
-    code, wanted = forms.named(visit.sent, "code"), _wanted(visit)
-    outcome = await visit.store.submit(stock_commands.set_location(code, wanted, if_absent=True))
+@action("/locations/add", Operations.set_location, on=show)
+async def add(request: PageRequest) -> Html:
+    code, wanted = forms.named(request.sent, "code"), _wanted(request)
+    outcome = await request.store.submit(stock_commands.set_location(code, wanted, if_absent=True))
     if any(getattr(outcome.location, name) != getattr(wanted, name) for name in _FIELDS):
         raise invalid("code", "another location has it already")
     return redirect("/locations", done="location")
 
 
-@action("/locations/edit", ADMIN, on=show)
-async def edit(visit: Visit) -> Html:
-    code = visit.named("code")
+@action("/locations/edit", Operations.set_location, on=show)
+async def edit(request: PageRequest) -> Html:
+    code = request.named("code")
     command = partial(stock_commands.set_location, code)
-    await editing.save(visit, _wanted(visit), partial(_location, visit, code), command)
+    await editing.save(request, _wanted(request), partial(_location, request, code), command)
     return redirect("/locations", done="location")
 
 
-async def _location(visit: Visit, code: str) -> Location:
-    for location in await reads.locations(visit):
+async def _location(request: PageRequest, code: str) -> Location:
+    for location in await reads.locations(request):
         if location.code == code:
             return location
     raise Refusal("not_found", f"The store has no location {code}.")
 
 
-def _wanted(visit: Visit) -> SetLocation:
-    flags = {name: name in visit.sent for name in ("sellable", "explicit_only")}
-    texts = {"priority": visit.sent.get("priority", ""), "name": visit.sent.get("name")}
+def _wanted(request: PageRequest) -> SetLocation:
+    flags = {name: name in request.sent for name in ("sellable", "explicit_only")}
+    texts = {"priority": request.sent.get("priority", ""), "name": request.sent.get("name")}
     return forms.checked(SetLocation, texts | flags)

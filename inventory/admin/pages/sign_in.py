@@ -9,7 +9,7 @@ from litestar.response import Redirect
 from inventory.admin import cookies, limits
 from inventory.admin.cookies import AnyRequest
 from inventory.admin.rendering import ROOT, Html, redirect, render
-from inventory.admin.visit import read_form, service_of
+from inventory.admin.routing import read_form, service_of
 from inventory.ledger.access import keys, sessions
 
 _OWN_PAGE = re.compile(r"(/[a-z]+)*(\?[!-~]*)?")
@@ -35,25 +35,27 @@ async def sign_in(request: AnyRequest) -> Html:
     digest = keys.digest(form.get("key", "").encode())
     if not (key := (await keys.valid(ledger, [digest])).get(digest)):
         return _form(request, 401, destination, "That key is unknown or revoked.")
-    token = cookies.new_token()
-    await sessions.end(ledger, cookies.token_of(request))
-    await sessions.start(ledger, token, key.id, timedelta(hours=limits.SESSION_HOURS))
+    session_id = cookies.new_session_id()
+    await sessions.end(ledger, cookies.session_id_of(request))
+    await sessions.start(ledger, session_id, key.id, timedelta(hours=limits.SESSION_HOURS))
     path = ROOT + (destination if _OWN_PAGE.fullmatch(destination) else "")
-    return Redirect(path, status_code=303, cookies=[cookies.holding(token, request)])
+    return Redirect(path, status_code=303, cookies=[cookies.holding(session_id, request)])
 
 
 @post("/sign-out")
 async def sign_out(request: AnyRequest) -> Html:
     await read_form(request)
-    await sessions.end(service_of(request).ledger, cookies.token_of(request))
+    await sessions.end(service_of(request).ledger, cookies.session_id_of(request))
     return redirect("/sign-in")
 
 
 def _form(request: AnyRequest, status: int, destination: str, problem: str | None) -> Html:
-    token = cookies.token_of(request)
-    fresh = token or cookies.new_token()
-    page = render("sign_in", status, proof=cookies.proof(fresh), next=destination, problem=problem)
-    if not token:
+    session_id = cookies.session_id_of(request)
+    fresh = session_id or cookies.new_session_id()
+    page = render(
+        "sign_in", status, csrf_token=cookies.csrf_token(fresh), next=destination, problem=problem
+    )
+    if not session_id:
         page.set_cookie(cookies.holding(fresh, request))
     return page
 

@@ -39,7 +39,7 @@ function options(step) {
 function upload(file, query) {
   const request = new XMLHttpRequest();
   request.open("POST", `${form.action}?${query}`);
-  request.setRequestHeader("x-proof", form.dataset.proof);
+  request.setRequestHeader("x-csrf-token", form.dataset.csrfToken);
   request.responseType = "document";
   request.upload.onprogress = (sent) => showProgress("Sending the file", sent.loaded / sent.total);
   request.upload.onload = () => showProgress("Checking the file");
