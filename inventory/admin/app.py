@@ -5,11 +5,11 @@ from http import HTTPStatus
 import structlog
 from litestar import Router
 from litestar.config.app import AppConfig
-from litestar.datastructures import CacheControlHeader
+from litestar.datastructures import CacheControlHeader, MutableScopeHeaders
 from litestar.exceptions import HTTPException
 from litestar.plugins import InitPlugin
 from litestar.static_files import create_static_files_router
-from litestar.types import ControllerRouterHandler
+from litestar.types import ASGIApp, ControllerRouterHandler, Message, Receive, Scope, Send
 
 from inventory.admin import forms
 from inventory.admin.cookies import AnyRequest
@@ -55,11 +55,27 @@ class Dashboard(InitPlugin):
         routes: list[ControllerRouterHandler] = [*PAGES, *sign_in.ROUTES, static]
         app_config.route_handlers += [
             sign_in.home,
-            Router(ROOT, route_handlers=routes, response_headers=_HEADERS, include_in_schema=False),
+            Router(ROOT, route_handlers=routes, middleware=[_guarded], include_in_schema=False),
         ]
         # Not the router's handler, which would miss a path or a method that has no route.
         app_config.exception_handlers[Exception] = _error
         return app_config
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    """Litestar's `response_headers` would not reach the static files."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableScopeHeaders.from_message(message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return serve
 
 
 def _error(request: AnyRequest, error: Exception) -> Html:

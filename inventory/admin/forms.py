@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
+from msgspec import inspect
 
-from inventory.api.decoding import decode_id, decode_json
+from inventory.api.decoding import REQUIRED, decode_id, decode_json
+from inventory.contract.fields import PATTERN_RULES
 from inventory.contract.refusals import Refusal, invalid
 
 T = TypeVar("T")
@@ -21,15 +23,6 @@ _IN_PLAIN_WORDS = {
     "locked": "The warehouse is working on this order, and holds its lock. Try again shortly.",
     "unavailable": "The service could not answer in time, and a change may still take effect. "
     "It is safe to try again: a form that is sent twice acts once.",
-}
-_PLAIN_TERMS = {
-    "`int | null`": "a whole number",
-    "`int`": "a whole number",
-    ", got `str`": "",
-    "`str` of length": "text of length",
-    ">=": "of at least",
-    "<=": "of at most",
-    "`from`": "From",
 }
 _LABELS = {
     "sku": "SKU",
@@ -74,13 +67,20 @@ class Form:
 
 def checked(kind: type[T], value: object) -> T:
     """Holds text from a browser to the rules that the API holds JSON to."""
-    return decode_json(msgspec.json.Decoder(kind, strict=False), msgspec.json.encode(value))
+    try:
+        return decode_json(msgspec.json.Decoder(kind, strict=False), msgspec.json.encode(value))
+    except Refusal as refusal:
+        field = refusal.fields["field"]
+        rule = _rule(inspect.type_info(kind), re.findall(r"\w+", field))
+        if rule and refusal.reason != REQUIRED:
+            raise invalid(field, f"expected {rule}") from None
+        raise
 
 
 def named(fields: Mapping[str, str], name: str) -> str:
     """An id that is no part of a request's body: the API would have it in the path."""
     if name not in fields:
-        raise invalid(name, "required")
+        raise invalid(name, REQUIRED)
     return decode_id(name, quote(fields[name]))
 
 
@@ -107,11 +107,28 @@ def explain(refusal: Refusal) -> str:
             f"{conflict['on_hand']:,} on hand. Check your count, and send it again if it stands."
         )
     if field := _field(refusal):
-        reason = refusal.detail.partition("`: ")[2]
-        for term, plain in _PLAIN_TERMS.items():
-            reason = reason.replace(term, plain)
-        return f"{_label(field)}: {reason}"
+        return f"{_label(field)}: {refusal.reason.replace('`from`', 'From')}."
     return _IN_PLAIN_WORDS.get(refusal.code, refusal.detail)
+
+
+def _rule(kind: inspect.Type, path: list[str]) -> str | None:
+    """What the field at this path, such as `lines`, `0`, `quantity`, takes, in plain words."""
+    match kind, path:
+        case inspect.Metadata(type=inner), _:
+            return _rule(inner, path)
+        case inspect.UnionType(types=types), _:
+            return next(filter(None, (_rule(each, path) for each in types)), None)
+        case inspect.StructType(fields=fields), [name, *rest]:
+            return next((_rule(f.type, rest) for f in fields if f.encode_name == name), None)
+        case inspect.ListType(item_type=item), [_, *rest]:
+            return _rule(item, rest)
+        case inspect.ListType(min_length=least, max_length=int(most)), []:
+            return f"{least or 0} to {most:,} of them"
+        case inspect.IntType(ge=int(least), le=int(most)), []:
+            return f"a whole number from {least:,} to {most:,}"
+        case inspect.StrType(pattern=pattern, max_length=int(most)), []:
+            return f"{PATTERN_RULES.get(pattern or '', 'text')}, of at most {most:,} characters"
+    return None
 
 
 def _field(refusal: Refusal) -> str | None:

@@ -14,6 +14,8 @@ from inventory.contract.refusals import Refusal, invalid
 
 T = TypeVar("T")
 
+REQUIRED = "required"
+# msgspec says where and why only in its message. Nothing else reads that text.
 _LOCATED = re.compile(r"(?P<reason>.*?)(?: - at `\$\.?(?P<path>[^`]*)`)?", re.DOTALL)
 _ABOUT_A_FIELD = re.compile(r"Object (contains unknown|missing required) field `(.*)`", re.DOTALL)
 
@@ -85,7 +87,7 @@ def _explained(error: msgspec.ValidationError, whole: str) -> Refusal:
     reason, path = located["reason"], located["path"]
     if about := _ABOUT_A_FIELD.fullmatch(reason):
         name = about[2][: limits.ID_LENGTH]
-        reason = "required" if about[1] == "missing required" else "not a known field"
+        reason = REQUIRED if about[1] == "missing required" else "not a known field"
         return invalid(f"{path}.{name}" if path else name, reason)
     for pattern, rule in PATTERN_RULES.items():
         reason = reason.replace(f"`str` matching regex {pattern!r}", rule)

@@ -102,9 +102,14 @@ KINDS = {
 
 
 class Refusal(Exception):
-    def __init__(self, code: str, detail: str | None = None, **fields: Any) -> None:
-        kind = KINDS[code]
-        if detail is None:
+    def __init__(
+        self, code: str, detail: str | None = None, *, reason: str = "", **fields: Any
+    ) -> None:
+        """`reason` is what is wrong with the request's `field`."""
+        kind, self.reason = KINDS[code], reason
+        if reason:
+            detail = f"`{fields['field']}`: {reason}."
+        elif detail is None:
             detail = f"{kind.meaning}: {kind.cause(fields)}." if kind.cause else f"{kind.meaning}."
         super().__init__(detail)
         self.status = kind.status
@@ -134,4 +139,4 @@ class Unavailable(Refusal):
 
 
 def invalid(field: str, reason: str) -> Refusal:
-    return Refusal("invalid_request", f"`{field}`: {reason}.", field=field)
+    return Refusal("invalid_request", field=field, reason=reason)

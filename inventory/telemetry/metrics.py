@@ -18,6 +18,11 @@ _FLUSH_SECONDS = 0.1
 
 class _Histogram(Histogram):
     def observe_all(self, values: list[float]) -> None:
+        """Uses the library's protected fields, since it has no way to observe many values.
+
+        `observe` takes 3.6 µs a value, 6% of a reservation's CPU in the API, and this takes 0.05.
+        A test holds the two to the same result.
+        """
         values, counted = sorted(values), 0
         self._sum.inc(sum(values))
         for bound, bucket in zip(self._upper_bounds, self._buckets, strict=True):

@@ -8,8 +8,7 @@ function outcome.refuse(code, fields)
 end
 
 function outcome.invalid(field, reason)
-  local detail = "`" .. field .. "`: " .. reason .. "."
-  return outcome.refuse("invalid_request", { field = field, detail = detail })
+  return outcome.refuse("invalid_request", { field = field, reason = reason })
 end
 
 function outcome.of(fields)

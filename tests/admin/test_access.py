@@ -31,6 +31,13 @@ async def test_the_root_leads_to_the_dashboard_and_other_paths_to_the_api(admin)
     assert (missing.status, "There is no such page." in missing.text) == (404, True)
 
 
+async def test_pages_and_errors_are_guarded_and_only_static_files_are_cached(admin):
+    for path in ("", "/nowhere", "/sku", "/stock.csv", "/static/logo.svg"):
+        headers = (await admin.http.get(f"/admin{path}")).headers
+        assert headers["content-security-policy"].startswith("default-src 'none'"), path
+        assert ("immutable" if "static" in path else "no-store") in headers["cache-control"], path
+
+
 async def test_a_wrong_key_is_refused_and_not_shown_again(site):
     visitor = Visitor(site)
     page = await visitor.send(await visitor.open(""), "/sign-in", key="inv_mistyped")

@@ -81,18 +81,22 @@ async def test_a_mistyped_count_does_not_hide_that_it_is_stale(admin, shop, page
 @pytest.mark.parametrize(
     ("kind", "typed", "message"),
     [
-        ("restock", {"quantity": "0"}, "Quantity: expected a whole number of at least 1."),
-        ("restock", {"quantity": "1.5"}, "Quantity: expected a whole number."),
+        (
+            "restock",
+            {"quantity": "0"},
+            "Quantity: expected a whole number from 1 to 1,000,000,000.",
+        ),
+        ("restock", {"quantity": "1.5"}, "Quantity: expected a whole number from 1 to"),
         ("restock", {"quantity": ""}, "Quantity: required."),
         ("restock", {"quantity": "1", "reason": "a\0"}, "Reason: expected text with no NUL"),
         ("adjust", {"delta": "0"}, "Change: zero changes nothing."),
         ("adjust", {"delta": "-11"}, "There is not enough on hand"),
-        ("count", {"on_hand": "-1"}, "Counted: expected a whole number of at least 0."),
+        ("count", {"on_hand": "-1"}, "Counted: expected a whole number from 0 to"),
         ("transfer", {"quantity": "1", "to": "default"}, "To: the same location as From."),
         ("transfer", {"quantity": "11"}, "A (11 requested, 10 available)"),
-        ("policy", {"max_per_customer": "x"}, "Max per customer: expected a whole number."),
+        ("policy", {"max_per_customer": "x"}, "Max per customer: expected a whole number from"),
         ("policy", {"safety_stock": ""}, "Safety stock: expected a whole number"),
-        ("policy", {"part_0": "B", "quantity_0": "0"}, "Quantity of part 1: expected"),
+        ("policy", {"part_0": "B", "quantity_0": "0"}, "Quantity of part 1: expected a whole"),
     ],
 )
 async def test_a_refused_form_names_the_cause_and_keeps_its_values(

@@ -155,3 +155,13 @@ def test_a_killed_worker_is_replaced_and_a_frozen_one_does_not_outlast_a_stop(de
     frozen.suspend()
     assert server.stop() == 0
     assert not frozen.is_running()
+
+
+def test_a_worker_that_cannot_start_ends_the_service(deployment):
+    source = "class Broken:\n    def on_app_init(self, _): 1 / 0\nplugin = Broken()"
+    (deployment.folder / "broken.py").write_text(source)
+    deployment.environment["PYTHONPATH"] = str(deployment.folder)
+    run = deployment.run("serve", "--port", free_port(), "--plugin=broken:plugin")
+    assert run.returncode == 1
+    assert "ZeroDivisionError" in run.stderr
+    assert "A worker failed as it started" in run.stderr

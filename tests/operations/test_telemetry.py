@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
+from inventory.telemetry import metrics
 from tests.support.process import ADMIN_KEY, eventually
 from tests.support.shop import lines, ok, refusal
 
@@ -44,6 +45,19 @@ def test_metrics_sum_over_workers_and_name_no_sku_or_order(deployment):
     assert total(found, "inventory_step_seconds_count", step="commit") >= 33
     assert total(found, "inventory_batch_size_sum") >= 43
     assert not re.search("SECRET-SKU|order-1", server.http.get("/metrics").text)
+
+
+def test_observing_many_values_at_once_counts_as_the_library_does():
+    kind, values = type(metrics.BATCH_SIZE), [9, 0, 1, 1, 1.5, 2, 5, 5.5]
+    together, singly = (kind("size", "", buckets=(1, 2, 3, 5), registry=None) for _ in range(2))
+    together.observe_all(values)
+    for value in values:
+        singly.observe(value)
+    ours, theirs = (
+        [sample for sample in each.collect()[0].samples if sample.name != "size_created"]
+        for each in (together, singly)
+    )
+    assert ours == theirs
 
 
 async def test_alert_rules_use_only_metrics_that_exist(shop, service):

@@ -24,6 +24,9 @@ from inventory.settings import SetupError
 
 log = structlog.get_logger()
 
+_START_SECONDS = 10
+_spawn = multiprocessing.get_context("spawn")
+
 
 def config(load_app: Callable[[], Any], fast_lane: bool) -> uvicorn.Config:
     return uvicorn.Config(
@@ -65,22 +68,23 @@ class Worker(uvicorn.Server):
 
 
 def supervise(config: uvicorn.Config, address: tuple[str, int], count: int) -> None:
-    """Replaces workers that are killed. Returns after SIGINT or SIGTERM, once all have stopped."""
-    workers: list[BaseProcess] = []
+    """Replaces workers that die. Returns after SIGINT or SIGTERM, once all have stopped."""
+    workers: dict[BaseProcess, float] = {}
+    worker: BaseProcess
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
     try:
         while not signals:
             for ended in [worker for worker in workers if not worker.is_alive()]:
-                workers.remove(ended)
-                if (ended.exitcode or 0) > 0:  # So would the next one.
-                    raise SetupError("A worker failed. The log above has the cause.")
+                age = time.monotonic() - workers.pop(ended)
+                if (ended.exitcode or 0) > 0 and age < _START_SECONDS:  # So would the next one.
+                    raise SetupError("A worker failed as it started. The log above has the cause.")
                 log.warning("worker_replaced", pid=ended.pid, exit_code=ended.exitcode)
             while len(workers) < count:
-                spawn = multiprocessing.get_context("spawn")
-                workers.append(spawn.Process(target=_work, args=(config, address)))
-                workers[-1].start()
+                worker = _spawn.Process(target=_work, args=(config, address))
+                worker.start()
+                workers[worker] = time.monotonic()
             wait([worker.sentinel for worker in workers], timeout=0.1)
     finally:
         deadline = time.monotonic() + limits.STOP_SECONDS
