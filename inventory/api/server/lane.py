@@ -1,4 +1,4 @@
-"""The fast lane: answers the busiest operations without ASGI or Litestar.
+"""The fast lane: answers requests about orders and stock without ASGI or Litestar.
 
 It takes a request only if there is nothing unusual about it, and leaves every other to Litestar.
 Both ways share the key check, the handler and the report. docs/performance.md has what it saves.
