@@ -111,24 +111,37 @@ local function destinations(line, part, units, location)
   return all
 end
 
+-- What comes back to the shelves, as { { line, part, units } } with each of a line's parts once.
+local function counted_parts(items)
+  local totals, by_name = {}, {}
+  for _, item in ipairs(items) do
+    for _, part in ipairs(item.part and { item.part } or lines.parts(item.line)) do
+      local name = item.line.sku .. "\t" .. part.sku
+      if not by_name[name] then
+        by_name[name] = { line = item.line, part = part, units = 0 }
+        totals[#totals + 1] = not part.untracked and by_name[name] or nil
+      end
+      by_name[name].units = by_name[name].units + item.units * (item.part and 1 or part.quantity)
+    end
+  end
+  return totals
+end
+
 -- The changes to levels, { { sku, location, delta } }, or nil and a SKU whose shelf is in doubt.
 function returns.changes(items, location)
   local changes, by_level = {}, {}
-  for _, item in ipairs(items) do
-    for _, part in ipairs(item.part and { item.part } or lines.parts(item.line)) do
-      local units = item.part and item.units or item.units * part.quantity
-      local places = part.untracked and NONE or destinations(item.line, part, units, location)
-      if not places then
-        return nil, item.line.sku
+  for _, total in ipairs(counted_parts(items)) do
+    local places = destinations(total.line, total.part, total.units, location)
+    if not places then
+      return nil, total.line.sku
+    end
+    for _, place in ipairs(places) do
+      local level = total.part.sku .. "\t" .. place.location
+      if not by_level[level] then
+        by_level[level] = { sku = total.part.sku, location = place.location, delta = 0 }
+        changes[#changes + 1] = by_level[level]
       end
-      for _, place in ipairs(places) do
-        local level = part.sku .. "\t" .. place.location
-        if not by_level[level] then
-          by_level[level] = { sku = part.sku, location = place.location, delta = 0 }
-          changes[#changes + 1] = by_level[level]
-        end
-        by_level[level].delta = by_level[level].delta + place.quantity
-      end
+      by_level[level].delta = by_level[level].delta + place.quantity
     end
   end
   return changes
