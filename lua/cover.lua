@@ -162,6 +162,9 @@ return batch.run(shape, function(request)
   if cover and is_next_page(request, cover) then
     record.cover = not serve_page(request, record, cover) and record.cover or nil
     edits.save(request.sku, record)
+    if not record.cover then
+      edits.touch(request.sku) -- Its alerts have waited for this.
+    end
   end
   return outcome.of({})
 end)

@@ -20,11 +20,25 @@ local function alert(type, touch, location)
   })
 end
 
--- One alert for each line crossed since the last alert, so that none repeats.
+-- Whether backorders have yet to be offered stock that the figure includes.
+local function is_covering(record)
+  for _, part in ipairs(record.policy.components or {}) do
+    if stock.get(part.sku).cover then
+      return true
+    end
+  end
+  return record.cover ~= nil
+end
+
+-- One alert for each line crossed since the last alert, so that none repeats. Good news waits until
+-- backorders have had their turn, since they may take all that came.
 local function raise_alerts(touch)
   local record, available = touch.record, touch.available
   local low = touch.spare and available < record.policy.low_stock_threshold or nil
   local out = available and available <= 0 or nil
+  if (record.low and not low or record.out and not out) and is_covering(record) then
+    low, out = low or touch.spare and record.low, out or record.out
+  end
   if low ~= record.low or out ~= record.out then
     if not touch.silent then
       if record.out and not out then
@@ -59,12 +73,12 @@ function consequences.of_request()
       judged[#judged + 1], touch.judged = touch, true
     end
     touch.available, touch.spare = availability.figure(record)
-    raise_alerts(touch)
     if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
       record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
       to_cover = true
       edits.save(touch.sku, record)
     end
+    raise_alerts(touch)
   end
   edits.untouch()
   return to_cover

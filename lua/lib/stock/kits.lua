@@ -21,7 +21,8 @@ function kits.look_at(list)
   stock.load_with_parts(list)
   for _, kit in ipairs(list) do
     local record = stock.get(kit.sku)
-    if (availability.figure(record) or false) ~= record.announced then
+    local figure = availability.figure(record) or false
+    if figure ~= record.announced or record.out and figure ~= 0 then -- Its alert was held back.
       edits.touch(kit.sku)
     end
   end
