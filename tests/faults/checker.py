@@ -1,4 +1,4 @@
-"""Holds the clients' history and the ledger against the seven promises.
+"""Holds the clients' history and the ledger against the first seven promises.
 
 It shares no code with the service, and reads the ledger's tables by itself.
 """

@@ -21,7 +21,7 @@ def _sources(books, order):
 
 
 def _unallocated(books, sku):
-    return books.available(sku) + books.backordered(sku)
+    return books.spare(sku) + books.backordered(sku)
 
 
 def _location(books, order, line, claimed):

@@ -12,6 +12,8 @@ DEFAULT_POLICY = {
     "tracked": True,
     "active": True,
 }
+DEFAULT_LOCATION = {"name": None, "sellable": True, "explicit_only": False}
+NEVER = float("-inf")
 
 
 class Refused(Exception):
@@ -36,13 +38,20 @@ def summed(lines):
 @dataclass
 class Level:
     counted: int = 0
-    counted_at: float = float("-inf")
+    counted_at: float = NEVER
     moves: list = field(default_factory=list)
     """Every physical movement, as (when it happened, units)."""
+    shortfall: int = 0
+    """How far below zero the last count would have gone, less what late news has made up."""
 
     @property
     def on_hand(self):
-        return self.counted + sum(units for at, units in self.moves if at >= self.counted_at)
+        since = sum(units for at, units in self.moves if at >= self.counted_at)
+        return self.counted + since + self.shortfall
+
+    def count(self, on_hand, when):
+        self.counted, self.counted_at, self.shortfall = on_hand, when, 0
+        self.shortfall = max(0, -self.on_hand)
 
 
 @dataclass
@@ -52,14 +61,24 @@ class Line:
     """The tracked units that one of this line takes."""
     quantity: int = 0
     fulfilled: int = 0
-    returned: int = 0
+    shipped_from: Counter = field(default_factory=Counter)
+    back: Counter = field(default_factory=Counter)
+    """The units that have been returned, part by part. A loose line is its own one part."""
     placed: Counter = field(default_factory=Counter)
     waiting: list = field(default_factory=list)
     """A ticket for each backordered unit. Lower tickets are older."""
+    let_go: Counter = field(default_factory=Counter)
+    """What was placed when the order was released, and has not been reported as shipped since."""
 
     @property
     def unshipped(self):
         return self.quantity - self.fulfilled
+
+    def recipe(self, sku):
+        return self.components or {sku: 1}
+
+    def returned(self, sku):
+        return min(self.back[part] // n for part, n in self.recipe(sku).items())
 
 
 @dataclass
@@ -70,6 +89,7 @@ class Order:
     locations: list | None
     split: bool
     state: str = "expired"
+    paid: bool = False
     version: int = 0
     deadline: float | None = None
     lines: dict = field(default_factory=dict)
@@ -83,8 +103,9 @@ class Order:
         """What counts towards limits per customer, by SKU."""
         total, gone = Counter(), self.state in ("released", "expired")
         for sku, line in self.lines.items():
-            kept = (line.fulfilled if gone else line.quantity) - line.returned
-            total.update({part: n * kept for part, n in {**line.components, sku: 1}.items()})
+            sold = line.fulfilled if gone else line.quantity
+            total[sku] += sold - line.returned(sku)
+            total.update({part: n * sold - line.back[part] for part, n in line.components.items()})
         return total
 
 
@@ -92,7 +113,7 @@ class Books:
     def __init__(self):
         self.now = 0.0
         self.policies, self.levels, self.orders = {}, {}, {}
-        self.locations = {"default": {"priority": 0, "sellable": True, "explicit_only": False}}
+        self.locations = {"default": {**DEFAULT_LOCATION, "priority": 0}}
         self.tickets = 0
         self.requests = {}
         """The content and result of each request that has used up an id."""
@@ -101,6 +122,12 @@ class Books:
 
     def level(self, sku, location):
         return self.levels.setdefault((sku, location), Level())
+
+    def move(self, sku, location, units, happened_at):
+        level = self.level(sku, location)
+        level.moves.append((happened_at or self.now, units))
+        if happened_at and happened_at >= level.counted_at and units > 0:
+            level.shortfall = max(0, level.shortfall - units)
 
     def on_hand(self, sku, location):
         return self.levels.get((sku, location), Level()).on_hand
@@ -118,7 +145,8 @@ class Books:
     def free(self, sku, location):
         return self.on_hand(sku, location) - self.reserved(sku, location)
 
-    def available(self, sku):
+    def spare(self, sku):
+        """Over all sellable locations, what no order has a claim on, less the safety stock."""
         free = sum(
             self.free(sku, code) for code, each in self.locations.items() if each["sellable"]
         )

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from tests.model import orders, stock
+from tests.model import orders, shipping, stock
+from tests.model.books import DEFAULT_POLICY
 from tests.model.shop import RATE_WINDOW
 from tests.support.shop import lines
 
@@ -20,11 +21,12 @@ ROUTES = {
     orders.extend: "POST /v1/reservations/{}/extend",
     orders.amend: "PUT /v1/reservations/{}/lines",
     orders.release: "POST /v1/reservations/{}/release",
+    orders.expire: "POST /v1/reservations/{}/expire",
     orders.lock: "POST /v1/reservations/{}/lock",
     orders.extend_lock: "POST /v1/reservations/{}/lock/extend",
     orders.release_lock: "POST /v1/reservations/{}/lock/release",
-    orders.fulfil: "POST /v1/reservations/{}/fulfilments",
-    orders.take_back: "POST /v1/reservations/{}/returns",
+    shipping.fulfil: "POST /v1/reservations/{}/fulfilments",
+    shipping.take_back: "POST /v1/reservations/{}/returns",
     stock.restock: "POST /v1/restocks",
     stock.adjust: "POST /v1/adjustments",
     stock.count: "POST /v1/counts",
@@ -39,16 +41,17 @@ WEIGHTS = {
     "confirm": 7,
     "extend": 3,
     "amend": 15,
-    "release": 5,
+    "release": 6,
+    "expire": 3,
     "locking": 9,
     "fulfil": 13,
-    "take_back": 5,
+    "take_back": 9,
     "restock": 9,
     "adjust": 4,
     "count": 8,
     "transfer": 4,
     "set_policy": 8,
-    "set_location": 3,
+    "set_location": 5,
     "set_store": 1,
     "repeat": 6,
 }
@@ -74,7 +77,8 @@ class Caller:
         """A store with something of everything."""
         yield self.set_store()
         for code in LOCATIONS[1:]:
-            yield _call(stock.set_location, code, priority=self.between(-1, 2))
+            apart = self._maybe(0.3, True)
+            yield _call(stock.set_location, code, priority=self.between(-1, 2), explicit_only=apart)
         for sku in PARTS:
             limits = {
                 "backorder_limit": self.pick([0, 4, 12]),
@@ -202,6 +206,10 @@ class Caller:
         order = self._order("held", "confirmed", "expired")
         return _call(orders.release, order.id, **self._guards(order)) if order else self.reserve()
 
+    def expire(self):
+        order = self._order("held")
+        return _call(orders.expire, order.id if order else "nobody")
+
     def locking(self):
         locked = [o for o in self.books.orders.values() if o.locked_until > self.books.now]
         order = self._maybe(0.8, locked and self.pick(locked)) or self._order("confirmed", "held")
@@ -214,17 +222,20 @@ class Caller:
         return _call(rule, order.id, token=token, ttl_seconds=ttl)
 
     def fulfil(self):
-        if not (order := self._order("confirmed")):
+        cancelled = [o for o in self.books.orders.values() if o.paid and o.state == "released"]
+        order = self._maybe(0.3, cancelled and self.pick(cancelled)) or self._order("confirmed")
+        if not order:
             return self.confirm()
         some = {sku: self.pick([1, 1, 2]) for sku in self._some(list(order.lines), 2)}
+        held = [at for line in order.lines.values() for at in line.placed + line.let_go]
         return _call(
-            orders.fulfil,
+            shipping.fulfil,
             order.id,
             id=self._maybe(0.1, "again") or self._id(),
-            lines=self._maybe(0.65, lines(some)),
+            lines=self._maybe(0.5, lines(some)),
             lock_token=self._token(order),
-            location=self._maybe(0.3, self._location()),
-            shipped_at=self._moment(0.5),
+            location=self._maybe(0.4, self.pick([self._location(), *held])),
+            shipped_at=self._moment(0.9 if order.state == "released" else 0.5),
         )
 
     def up_to_a_limit(self):
@@ -248,41 +259,59 @@ class Caller:
 
     def take_back(self):
         everyone = self.books.orders.values()
-        shipped = [(o.id, sku) for o in everyone for sku, line in o.lines.items() if line.fulfilled]
+        shipped = [
+            (order, sku)
+            for order in everyone
+            for sku, line in order.lines.items()
+            if line.fulfilled > (self._maybe(0.9, line.returned(sku)) or 0)
+        ]
         if not shipped:
             return self.fulfil()
-        order_id, sku = self.pick(shipped)
+        order, sku = self.pick(shipped)
+        line = order.lines[sku]
+        some = {name: self.pick([1, 1, 2]) for name in self._some([sku, *line.components], 2)}
         return _call(
-            orders.take_back,
-            order_id,
-            id=self._maybe(0.2, "again") or self._id(),
-            lines=lines({sku: self.pick([1, 1, 2])}),
+            shipping.take_back,
+            order.id,
+            id=self._maybe(0.1, "again") or self._id(),
+            lines=lines(self._maybe(0.2, {sku: line.fulfilled}) or some),
             restock=self._maybe(0.2, False),
-            location=self._maybe(0.5, self._location()),
+            location=self._maybe(0.3, self._location()),
+            happened_at=self._moment(0.4),
         )
 
     def restock(self):
         located = [{**line, "location": self._location()} for line in self._lines(PARTS, 7)]
-        return _call(stock.restock, id=self._id(), lines=located)
+        if owing := [key for key, level in self.books.levels.items() if level.shortfall]:
+            located[0]["sku"], located[0]["location"] = self.pick(owing)
+        return _call(stock.restock, id=self._id(), lines=located, happened_at=self._moment(0.4))
 
     def adjust(self):
         changes = [
             {"sku": n["sku"], "location": self._location(), "delta": self.pick([-3, -1, -1, 2])}
             for n in self._lines(PARTS)[:2]
         ]
-        return _call(stock.adjust, id=self._id(), lines=changes)
+        return _call(stock.adjust, id=self._id(), lines=changes, happened_at=self._moment(0.4))
 
     def count(self):
         counted = []
         for sku, at in dict.fromkeys(self._level(n["sku"]) for n in self._lines(PARTS)):
             expected = self._maybe(0.5, self.books.on_hand(sku, at) + self.pick([0] * 9 + [1]))
-            line = {"sku": sku, "location": at, "on_hand": self.between(0, 7)}
+            line = {"sku": sku, "location": at, "on_hand": max(0, self.between(-1, 7))}
             counted.append({**line, "expected_on_hand": expected})
         return _call(stock.count, id=self._id(), lines=counted, as_of=self._moment(0.6))
 
     def transfer(self):
         route = dict(zip(("from", "to"), self.random.sample(LOCATIONS, 2), strict=True))
-        return _call(stock.transfer, id=self._id(), lines=self._lines(PARTS, 2)[:2], **route)
+        moved, when = self._lines(PARTS, 2)[:2], self._moment(0.4)
+        return _call(stock.transfer, id=self._id(), lines=moved, happened_at=when, **route)
+
+    def _expecting(self, fields, record, others):
+        """Sometimes adds `expected`, which is mostly what the record holds."""
+        if self.random.random() < 0.7:
+            return fields
+        source = self._maybe(0.7, record) or others
+        return fields | {"expected": {name: source[name] for name in self._some(list(others), 2)}}
 
     def set_policy(self):
         values = {
@@ -296,16 +325,23 @@ class Caller:
         }
         fields = {name: values[name] for name in self._some(list(values), 2)}
         sku = self._sku([*KITS, "N"] if "components" in fields else [*PARTS, *SKUS])
-        return Call(stock.set_policy, sku, fields)
+        policy = self.books.policies.get(sku, DEFAULT_POLICY)
+        shown = policy | {"components": lines(policy["components"])}
+        return Call(stock.set_policy, sku, self._expecting(fields, shown, values))
 
     def set_location(self):
-        return _call(
-            stock.set_location,
-            self.pick(LOCATIONS),
-            priority=self.between(-1, 2),
-            sellable=self._maybe(0.25, False),
-            explicit_only=self._maybe(0.25, True),
-        )
+        values = {
+            "priority": self.between(-1, 2),
+            "name": self.pick([None, "Leeds", "Köln"]),
+            "sellable": self.random.random() < 0.7,
+            "explicit_only": self.random.random() < 0.4,
+        }
+        code = self._location()
+        fields = {name: values[name] for name in self._some(list(values), 3)}
+        if code not in self.books.locations:
+            fields.pop("priority", None)  # So that it stays unknown.
+        body = self._expecting(fields, self.books.locations.get(code), values)
+        return Call(stock.set_location, code, body)
 
     def set_store(self):
         limit = self.pick([None, 3, 8, 100])

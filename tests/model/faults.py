@@ -52,6 +52,7 @@ class Faults:
         if lost := random.random() < 0.3:
             await self.lose_keys()
             self.model.books, self.model.alerts = before
+        comparison.is_unsettled = not lost and self.model.has_backorders()
         comparison.reached["tail", "lost" if lost else "kept"] += 1
         # A location's alerts follow in the background, where they would merge with another call's.
         again = call.rule is stock.set_location or random.random() < 0.3

@@ -6,7 +6,7 @@ A rule may refuse halfway: the caller then goes back to a copy of the books.
 from collections import Counter
 from copy import deepcopy
 
-from tests.model.books import Line, Order, Refused, refuse_if, summed
+from tests.model.books import Line, Order, refuse_if, summed
 from tests.model.placing import place, trim
 
 
@@ -28,7 +28,7 @@ def reserve(books, order_id, lines, ttl_seconds, **options):
     )
     _take(books, order, summed(lines), options.get("force"))
     if options.get("confirm"):
-        changed(books, order, "confirmed", state="confirmed")
+        changed(books, order, "confirmed", state="confirmed", paid=True)
     else:
         changed(books, order, "held", state="held", deadline=books.now + ttl_seconds)
     return 201
@@ -82,7 +82,7 @@ def confirm(books, order, expected_version=None, force=False):
         _take(books, order, _quantities(order), force)
     if order.state in ("held", "expired"):
         order.confirmed_from = order.version
-        changed(books, order, "confirmed", state="confirmed", deadline=None)
+        changed(books, order, "confirmed", state="confirmed", paid=True, deadline=None)
     return 200
 
 
@@ -124,7 +124,7 @@ def amend(books, order, lines, if_state=None, lock_token=None, **options):
     if order.state == "expired":
         order.state, order.deadline = "held", books.now + order.ttl
     changed(books, order, "amended", last_amendment=(wanted, options))
-    _finish(order)
+    finish(order)
     return 200
 
 
@@ -135,7 +135,7 @@ def _reduce(order, wanted):
         trim(line, line.unshipped)
 
 
-def _finish(order):
+def finish(order):
     if not any(line.unshipped for line in order.lines.values()):
         order.state = "fulfilled"
 
@@ -143,8 +143,17 @@ def _finish(order):
 def release(books, order, if_state=None, lock_token=None):
     if order.state != "released":
         refuse_if(**_guards(books, order, if_state, lock_token))
+        for line in order.lines.values():
+            line.let_go = line.placed
         give_up(books, order, "released")
         order.deadline = None
+    return 200
+
+
+def expire(books, order):
+    if order.state == "held":
+        give_up(books, order, "expired")
+        order.deadline = min(order.deadline, books.now)
     return 200
 
 
@@ -159,7 +168,7 @@ def _guards(books, order, if_state, lock_token):
         "already_fulfilled": order.state == "fulfilled",
         "already_confirmed": order.state == "confirmed" and if_state != "confirmed",
         "wrong_state": if_state not in (None, order.state),
-        **_lock_guards(books, order, lock_token),
+        **lock_guards(books, order, lock_token),
     }
 
 
@@ -167,7 +176,7 @@ def _holder(books, order):
     return order.token if order.locked_until > books.now else None
 
 
-def _lock_guards(books, order, token):
+def lock_guards(books, order, token):
     holder = _holder(books, order)
     return {"locked": holder and not token, "lock_lost": token and token != holder}
 
@@ -188,49 +197,3 @@ def release_lock(books, order, token):
     if released := _holder(books, order) == token:
         order.locked_until = 0
     return 200, {"released": released}
-
-
-def fulfil(books, order, id, lines=(), lock_token=None, location=None, shipped_at=None):
-    if books.is_repeat(("fulfil", order.id, id), (summed(lines), location, shipped_at)):
-        return 200
-    wanted = summed(lines) or {sku: line.unshipped for sku, line in order.lines.items()}
-    refuse_if(
-        **_lock_guards(books, order, lock_token),
-        not_confirmed=order.state not in ("confirmed", "fulfilled"),
-        unknown_location=location and location not in books.locations,
-        exceeds_reserved=order.state == "fulfilled"
-        or any(units > order.lines.get(sku, Line({})).unshipped for sku, units in wanted.items()),
-    )
-    for sku, units in wanted.items():
-        _ship(books, order.lines[sku], units, location, shipped_at or books.now)
-    refuse_if(insufficient_on_hand=any(level.on_hand < 0 for level in books.levels.values()))
-    changed(books, order, "shipped")
-    _finish(order)
-    return 201
-
-
-def _ship(books, line, units, location, when):
-    if line.parts and units > line.placed.total():
-        raise Refused("insufficient_on_hand")
-    used = sorted(line.placed.elements(), key=lambda at: at != location)[:units]
-    line.placed -= Counter(used)
-    line.fulfilled += units
-    for at in used:
-        for part, n in line.parts.items():
-            books.level(part, location or at).moves.append((when, -n))
-
-
-def take_back(books, order, id, lines, restock=True, location="default"):
-    if books.is_repeat(("return", order.id, id), (summed(lines), restock, location)):
-        return 200
-    books.must_know(locations=[location])
-    for sku, units in summed(lines).items():
-        line = order.lines.get(sku, Line({}))
-        line.returned += units
-        refuse_if(exceeds_fulfilled=line.returned > line.fulfilled)
-    for sku, units in summed(lines).items() if restock else ():
-        for part, n in order.lines[sku].parts.items():
-            refuse_if(not_stocked=books.is_kit(part))
-            books.level(part, location).moves.append((books.now, units * n))
-    changed(books, order, "returned")
-    return 201

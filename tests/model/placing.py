@@ -13,13 +13,13 @@ class Supply:
         own = [line for line in old_lines.values() if sku in line.parts]
         sellable = books.allowed(list(books.locations))
         held = {at: sum(line.placed[at] * line.parts[sku] for line in own) for at in sellable}
-        available = books.available(sku) + (policy["safety_stock"] if force else 0)
+        spare = books.spare(sku) + (policy["safety_stock"] if force else 0)
         self.limit = float("inf") if force else policy["backorder_limit"]
         self.backordered = books.backordered(sku)
         self.waiting = sum(len(line.waiting) * line.parts[sku] for line in own)
         self.shelves = {at: max(0, books.free(sku, at)) + held[at] for at in sellable}
-        self.budget = sum(held.values()) + max(0, available + self.waiting)
-        self.most = sum(held.values()) + self.waiting + max(0, available + self.limit)
+        self.budget = sum(held.values()) + max(0, spare + self.waiting)
+        self.most = sum(held.values()) + self.waiting + max(0, spare + self.limit)
 
     def reach(self, locations):
         return min(self.budget, sum(self.shelves[at] for at in locations))

@@ -1,16 +1,16 @@
 """The whole model: what a store should answer to a call, show when read, and announce."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from copy import deepcopy
 from typing import NamedTuple
 
-from tests.model import orders
+from tests.model import backorders, figures, orders, shipping
 from tests.model.books import Books, Refused, refuse_if
-from tests.model.placing import whole_units
 from tests.support.shop import lines
 
 RATE_WINDOW = 1500
 TICK = 0.001
+_ABOUT_ORDERS = orders.__name__, shipping.__name__
 
 
 class Answer(NamedTuple):
@@ -33,17 +33,17 @@ class Model:
         except Refused as refused:
             self.books = before
             return Answer(None, refused.fields, refused.codes)
-        self.alerts += _alerts(before, self.books)
+        self.alerts += figures.alerts(before, self.books)
         if isinstance(result, tuple):
             return Answer(*result)
-        if rule.__module__ == orders.__name__:
+        if rule.__module__ in _ABOUT_ORDERS:
             return Answer(result, self.order(target or body["order_id"]))
         return Answer(result, {})
 
     def _run(self, rule, target, body):
         if rule is orders.reserve:
             self._count_attempt(**body)
-        elif rule.__module__ == orders.__name__:
+        elif rule.__module__ in _ABOUT_ORDERS:
             refuse_if(not_found=target not in self.books.orders)
             target = self.books.orders[target]
         return rule(self.books, *[target] if target else [], **body)
@@ -68,7 +68,20 @@ class Model:
             if order.state == "held" and order.deadline <= self.books.now:
                 orders.give_up(self.books, order, "expired")
         # Which hold's units cross a line depends on the order of holds with the same deadline.
-        self.alerts += [alert._replace(stock=None) for alert in _alerts(before, self.books)]
+        self.alerts += [alert.open() for alert in figures.alerts(before, self.books)]
+
+    def cover(self):
+        """Good news is told only once backorders are covered, and only if it is still true."""
+        if not self.has_backorders():
+            return []
+        before = deepcopy(self.books)
+        served = backorders.cover(self.books)
+        if served:
+            self.alerts = figures.net([*self.alerts, *figures.alerts(before, self.books)])
+        return served
+
+    def has_backorders(self):
+        return any(map(self.books.backordered, self.books.policies))
 
     def order(self, order_id):
         order = self.books.orders[order_id]
@@ -83,26 +96,18 @@ class Model:
 
     def stock(self, sku):
         books, policy = self.books, self.books.policies[sku]
-        levels = {at: (books.on_hand(sku, at), books.reserved(sku, at)) for at in books.locations}
-        parts = books.tracked_parts(sku, policy["components"])
+        levels = {at: _level(books, sku, at) for at in books.locations if (sku, at) in books.levels}
         return {
             **policy,
             "sku": sku,
             "components": lines(policy["components"]),
-            "on_hand": sum(on_hand for on_hand, _ in levels.values()),
-            "reserved": sum(held for _, held in levels.values()) + books.backordered(sku),
+            "on_hand": sum(level["on_hand"] for level in levels.values()),
+            "reserved": sum(level["reserved"] for level in levels.values())
+            + books.backordered(sku),
             "backordered": books.backordered(sku),
-            "available": books.available(sku)
-            if books.is_stocked(sku)
-            else whole_units(books, parts, books.allowed(list(books.locations))),
-            "locations": {at: counts for at, counts in levels.items() if any(counts)},
+            "available": figures.available(books, sku),
+            "locations": levels,
         }
-
-    def offer(self, sku, locations):
-        books, components = self.books, self.books.policies[sku]["components"]
-        if not all(books.policies[each]["active"] for each in (sku, *components)):
-            return 0
-        return whole_units(books, books.tracked_parts(sku, components), books.allowed(locations))
 
     def found(self, state=None, sku=None, customer_id=None, location=None):
         """The orders that a filtered list should show."""
@@ -116,36 +121,26 @@ class Model:
         ]
 
 
+def _level(books, sku, at):
+    return {
+        "on_hand": books.on_hand(sku, at),
+        "reserved": books.reserved(sku, at),
+        "available": figures.offer(books, sku, [at]),
+        "counted_at": books.levels[sku, at].counted_at,
+    }
+
+
 def _line(sku, line):
+    returned = line.returned(sku)
+    parts = line.back - Counter({part: n * returned for part, n in line.recipe(sku).items()})
+    odd = {part: parts[part] for part in line.components if parts[part]}
     return {
         "sku": sku,
         "quantity": line.quantity,
         "fulfilled": line.fulfilled,
-        "returned": line.returned,
+        "returned": returned,
         "backordered": len(line.waiting),
         "allocations": [{"location": at, "quantity": n} for at, n in line.placed.items() if n],
         **({"components": lines(line.components)} if line.components else {}),
-    }
-
-
-class Alert(NamedTuple):
-    type: str
-    sku: str
-    location: str
-    stock: int | None
-
-
-def _alerts(before, after):
-    for sku in before.policies:
-        if before.is_stocked(sku) and after.is_stocked(sku):
-            was, now, stock = _flags(before, sku), _flags(after, sku), after.available(sku)
-            yield from (Alert(f"stock.{kind}", sku, at, stock) for kind, at in now - was)
-
-
-def _flags(books, sku):
-    available = books.available(sku)
-    return {
-        ("low" if available < books.policies[sku]["low_stock_threshold"] else "recovered", ""),
-        ("out" if available <= 0 else "back_in", ""),
-        *(("short", at) for at in books.locations if books.free(sku, at) < 0),
+        **({"returned_parts": lines(odd)} if odd else {}),
     }

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.model.books import DEFAULT_POLICY, Refused, refuse_if, summed
+from tests.model.books import DEFAULT_LOCATION, DEFAULT_POLICY, Refused, refuse_if, summed
 
 
 def _check(books, levels, creates=False):
@@ -15,33 +15,37 @@ def _check(books, levels, creates=False):
         books.policies.setdefault(sku, dict(DEFAULT_POLICY))
 
 
-def _move(books, route, id, changes):
+def _move(books, route, id, changes, happened_at):
     deltas = Counter()
     for sku, at, units in changes:
         deltas[sku, at] += units
-    if books.is_repeat((route, id), dict(deltas)):
+    if books.is_repeat((route, id), (dict(deltas), happened_at)):
         return 200
     _check(books, deltas, creates=route == "restock")
     for (sku, at), units in deltas.items():
+        had = books.on_hand(sku, at)
+        if units:
+            books.move(sku, at, units, happened_at)
         if route == "transfer":
-            refuse_if(insufficient_stock=units < 0 and books.free(sku, at) + units < 0)
-        books.level(sku, at).moves.append((books.now, units))
+            refuse_if(insufficient_stock=books.on_hand(sku, at) < had and books.free(sku, at) < 0)
         refuse_if(insufficient_on_hand=books.on_hand(sku, at) < 0)
     return 201
 
 
-def restock(books, id, lines):
-    return _move(books, "restock", id, [(n["sku"], n["location"], n["quantity"]) for n in lines])
+def restock(books, id, lines, happened_at=None):
+    changes = [(n["sku"], n["location"], n["quantity"]) for n in lines]
+    return _move(books, "restock", id, changes, happened_at)
 
 
-def adjust(books, id, lines):
-    return _move(books, "adjust", id, [(n["sku"], n["location"], n["delta"]) for n in lines])
+def adjust(books, id, lines, happened_at=None):
+    changes = [(n["sku"], n["location"], n["delta"]) for n in lines]
+    return _move(books, "adjust", id, changes, happened_at)
 
 
-def transfer(books, id, lines, **route):
+def transfer(books, id, lines, happened_at=None, **route):
     ends = (route["from"], -1), (route["to"], 1)
     changes = [(sku, at, sign * n) for sku, n in summed(lines).items() for at, sign in ends]
-    return _move(books, "transfer", id, changes)
+    return _move(books, "transfer", id, changes, happened_at)
 
 
 def count(books, id, lines, as_of=None):
@@ -58,18 +62,25 @@ def count(books, id, lines, as_of=None):
         elif line["expected_on_hand"] not in (None, level.on_hand):
             conflicts.append(found)
         else:
-            level.counted, level.counted_at = line["on_hand"], as_of or books.now
-            level.counted -= min(0, level.on_hand)
+            level.count(line["on_hand"], as_of or books.now)
     if conflicts:
         raise Refused("count_conflict", conflicts=conflicts)
     books.requests["count", id]["skipped"] = skipped
     return 201, {"skipped": skipped}
 
 
-def set_policy(books, sku, **fields):
-    if "components" in fields:
-        fields["components"] = dict(summed(fields["components"]))
-    policy = books.policies[sku] = {**books.policies.get(sku, DEFAULT_POLICY), **fields}
+def _as_kept(fields):
+    return {k: dict(summed(v)) if k == "components" else v for k, v in dict(fields).items()}
+
+
+def _must_be(record, expected):
+    refuse_if(policy_conflict=record != record | _as_kept(expected))
+
+
+def set_policy(books, sku, expected=(), **fields):
+    old = books.policies.get(sku, DEFAULT_POLICY)
+    _must_be(old, expected)
+    policy = books.policies[sku] = old | _as_kept(fields)
     held = any(line.placed.total() or line.waiting for line in books.lines_taking(sku))
     unfit_for_a_kit = (
         held
@@ -87,9 +98,12 @@ def set_policy(books, sku, **fields):
     return 200
 
 
-def set_location(books, code, **fields):
-    books.locations[code] = {"sellable": True, "explicit_only": False, **fields}
-    return 200
+def set_location(books, code, expected=(), **fields):
+    _must_be(books.locations.get(code, {}), expected)
+    location = books.locations[code] = books.locations.get(code, DEFAULT_LOCATION) | fields
+    if "priority" not in location:
+        raise Refused("invalid_request", field="priority")
+    return 200, location
 
 
 def set_store(books, rate_limit, rate_window_seconds):

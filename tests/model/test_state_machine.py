@@ -16,9 +16,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from inventory import logs, runtime
+from inventory.admin.app import Dashboard
 from inventory.api.app import create_app
 from inventory.workers.follow_ups import resume_follow_ups
-from tests.model.calls import ROUTES
+from tests.model import true_figure
+from tests.model.calls import ROUTES, SKUS
 from tests.model.comparison import Comparison
 from tests.model.faults import Faults
 from tests.support.clock import Clock
@@ -37,7 +39,8 @@ class World:
 
     def __init__(self, loop, service):
         self.run, self.service = loop.run_until_complete, service
-        self.app, self.clock, self.reached = create_app(service), Clock(service), Counter()
+        self.app = create_app(service, [Dashboard()])
+        self.clock, self.reached = Clock(service), Counter()
 
 
 @pytest.fixture
@@ -66,17 +69,21 @@ class Store(RuleBasedStateMachine):
         self.random.seed(f"{SEED} {number} {len(self.comparison.history)}")
 
     def _check(self):
-        self.run(self._settle())
-        self.run(self.comparison.check(self.random))
-        self.run(self.shop.store.batcher.drain())
+        self.run(self._come_to_rest())
 
-    async def _settle(self):
+    async def _come_to_rest(self):
         await asyncio.gather(*await resume_follow_ups(self.world.service))
+        await self.comparison.check(self.random)
+        await self.shop.store.batcher.drain()
+
+    async def _call(self, call):
+        response = await self.comparison.call(call)
+        await self._come_to_rest()
+        return response
 
     def _trade(self, calls=1):
         for _ in range(calls):
-            self.run(self.comparison.call(self.comparison.caller(self.random).any()))
-            self._check()
+            self.run(self._call(self.comparison.caller(self.random).any()))
 
     @initialize(number=seeds)
     def open(self, number):
@@ -120,6 +127,18 @@ class Store(RuleBasedStateMachine):
             self.run(self.comparison.sweep())
             self._check()
 
+    @rule(number=seeds)
+    def try_a_figure(self, number):
+        self._reseed(number)
+        self._trade()
+        self.run(true_figure.check_interfaces(self.shop))
+        books = self.comparison.model.books
+        for sku, at in self.random.sample([*books.levels, *((sku, None) for sku in SKUS * 2)], 3):
+            if sku in books.policies:
+                outcomes = self.run(true_figure.check_by_ordering(self.shop, self._call, sku, at))
+                kind = "level" if at else "kit" if books.is_kit(sku) else "SKU"
+                self.world.reached.update((f"figure of a {kind}", each) for each in outcomes)
+
     def teardown(self):
         for call in self.comparison.history:
             note(f"{call.rule.__name__} {call.target or ''} {call.body}")
@@ -143,3 +162,5 @@ def test_the_service_does_what_the_model_does(world):
     succeeded = {name for name, outcome in world.reached if outcome in (200, 201)}
     assert succeeded == {each.__name__ for each in ROUTES}
     assert {"cover", "alert", "fault", "tail"} <= {name for name, _ in world.reached}
+    for kind in ("SKU", "kit", "level"):
+        assert world.reached[f"figure of a {kind}", "N is taken"]
