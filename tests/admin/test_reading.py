@@ -212,3 +212,14 @@ async def test_a_mangled_address_is_refused_with_its_cause(admin, address):
     page = await admin.follow(f"/admin{address}")
     assert page.status == 400
     assert re.search(r"Bad Request \w[\w ]*: \w", page.text)
+
+
+@pytest.mark.parametrize("closed", [{"sellable": False}, {"explicit_only": True}])
+async def test_pages_open_when_no_location_serves_every_order(admin, shop, closed):
+    await shop.restock({"A": 3})
+    await shop.location("default", 0, **closed)
+    await shop.location("cage", -1, sellable=False)
+    for path, query in ("/stock", {}), ("/sku", {"sku": "A"}), ("/import", {}), ("", {}):
+        assert (await admin.open(path, **query)).status == 200
+    _, fields = (await admin.open("/stock")).form("/stock/add")
+    assert fields["location"] == ("default" if "explicit_only" in closed else "cage")
