@@ -13,35 +13,40 @@ import click
 from inventory.cli import remote, terminal
 from inventory.cli.connected import checked_name
 from inventory.contract import limits
-from inventory.contract.fields import DEFAULT_LOCATION
 
 if TYPE_CHECKING:
     from inventory.client import Client
-    from inventory.contract.imports import ImportReport, RowNote
+    from inventory.contract.imports import ColumnUse, ImportReport, RowNote
 
 _POLL_SECONDS = 0.3
 
 
-def _moment(_: click.Context, __: click.Parameter, text: str | None) -> datetime | None:
-    if text is None:
-        return None
+def _moment(_: click.Context, __: click.Parameter, text: str | None) -> datetime | str | None:
+    if text in (None, "export"):
+        return text
     with suppress(ValueError):
-        if (moment := datetime.fromisoformat(text)).tzinfo:
+        if (moment := datetime.fromisoformat(text or "")).tzinfo:
             return moment
-    raise click.BadParameter("must be a time with an offset, such as 2027-01-02T10:00:00+01:00")
+    raise click.BadParameter(
+        "must be `export`, or a time with an offset, such as 2027-01-02T10:00:00+01:00"
+    )
 
 
 @click.command("import")
 @click.argument("file", type=click.File("rb"))
 @click.option("--dry-run", is_flag=True, help="List the changes, and make none.")
-@click.option("--as-of", metavar="TIME", callback=_moment, help="When the stock was counted.")
+@click.option("--as-of", metavar="TIME", callback=_moment, help="When it was counted, or `export`.")
+@click.option("--location", callback=checked_name, help="For rows that name none.")
+@click.option("--sku-column", metavar="HEADING", help="The column that holds the SKU.")
+@click.option("--quantity-column", metavar="HEADING", help="The column that holds the quantity.")
+@click.option("--location-column", metavar="HEADING", help="The column that holds the location.")
 @click.option(
-    "--location",
-    default=DEFAULT_LOCATION,
-    show_default=True,
-    callback=checked_name,
-    help="For rows that name none.",
+    "--quantity-is",
+    type=click.Choice(["on_hand", "available", "received"]),
+    help="What the quantities mean.",
 )
+@click.option("--missing", type=click.Choice(["zero"]), help="For levels that the file omits.")
+@click.option("--encoding", metavar="NAME", help="Of a CSV file that is not UTF-8.")
 @click.option("--create-locations", is_flag=True, help="Create the locations that are unknown.")
 @click.option("--skip-errors", is_flag=True, help="Import the good rows of a file with errors.")
 @remote.id_option
@@ -60,6 +65,7 @@ def import_(file: IO[bytes], id: str, as_json: bool, **options: Any) -> None:
         except InvalidFile as refused:
             if not as_json:
                 _print_notes(error=refused.problem.errors)
+                _print_columns(refused.problem.columns)
             raise
     if as_json:
         terminal.print_json(report)
@@ -96,12 +102,20 @@ def _print_report(report: "ImportReport") -> None:
             ["Row", "SKU", "Location", "Before", "After"],
             [(c.row, c.sku, c.location, c.before, c.after) for c in report.changes],
         )
+    if report.detail_changes:
+        terminal.print_table(
+            ["Row", "SKU", "Field", "After"],
+            [(c.row, c.sku, c.field, c.after) for c in report.detail_changes],
+        )
+    if report.dry_run:
+        _print_columns(report.columns)
     _print_notes(error=report.errors, skipped=report.skipped, warning=report.warnings)
     if report.new_locations:
         terminal.print_table(["New location"], [[code] for code in report.new_locations])
     counts = {
         "Rows": report.rows,
         "Would change" if report.dry_run else "Changed": report.changed,
+        **({"Names and thresholds": report.details_changed} if report.details_changed else {}),
         "Skipped": report.skipped_count,
         "Errors": report.error_count,
         "Warnings": report.warning_count,
@@ -112,7 +126,12 @@ def _print_report(report: "ImportReport") -> None:
 def _print_notes(**kinds: Sequence["RowNote"]) -> None:
     rows = [(note.row, kind, note.message) for kind, notes in kinds.items() for note in notes]
     if rows:
-        terminal.print_table(["Row", "Kind", "Note"], sorted(rows))
+        terminal.print_table(["Row", "Kind", "Note"], sorted(rows, key=lambda row: row[0] or 0))
+
+
+def _print_columns(columns: Sequence["ColumnUse"]) -> None:
+    if columns:
+        terminal.print_table(["Column", "Read as"], [(each.heading, each.use) for each in columns])
 
 
 @click.command()

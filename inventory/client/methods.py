@@ -49,6 +49,7 @@ class Methods(Operations):
     iter_movements = Each(Operations.list_movements)
     iter_sku_movements = Each(Operations.list_sku_movements)
     iter_locations = Each(Operations.list_locations)
+    iter_imports = Each(Operations.list_imports)
     iter_webhooks = Each(Operations.list_webhooks)
     iter_deliveries = Each(Operations.list_deliveries)
 

@@ -111,6 +111,8 @@ FILE_ROWS = 1_000_000
 """About what a spreadsheet holds. Finding repeats takes memory for each."""
 FILE_LEVELS = 2 * FILE_ROWS
 """A row with a column for each location sets several levels, and each takes memory."""
+FILE_ENTRIES = 2 * FILE_LEVELS
+"""The same, with the cells that are blank or wrong: what became of each is kept."""
 CSV_ROWS = 3 * FILE_ROWS
 """Empty ones included. Some programs write one after every row."""
 HEADER_ROWS = 50
@@ -133,6 +135,12 @@ CHUNKS_UNDER_WAY = 2
 """One is decided while the other commits. Both may share a script call, and must keep it short."""
 CHUNK_RECORD_LEVELS = 3_000
 """A script reads and writes all of a SKU's levels, so more locations make for smaller chunks."""
+PLAN_BYTES = 256 * 1024
+"""Of an import's plan, written to the ledger in one statement."""
+PLAN_CHUNKS = 8
+"""Read back at once, and decoded one at a time."""
+SURVEY_SECONDS = 60
+"""For how a chunk's levels stand, which can mean reading all their open orders. No lock is held."""
 PROGRESS_SECONDS = 0.25
 """Each note of an import's progress is a commit."""
 EXPORT_SKUS = 500

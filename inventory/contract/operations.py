@@ -239,9 +239,17 @@ class Files:
     def import_stock(self, file: bytes) -> imports.ImportReport:
         """Set what is on hand from a CSV or .xlsx file. Sent again, it resumes."""
 
+    @Operation("GET /v1/imports", ADMIN, imports.FindImports)
+    def list_imports(self) -> Page[imports.ImportSummary]:
+        """Past imports, in the order in which they began."""
+
     @Operation("GET /v1/imports/{id}", ADMIN, Nothing, "not_found")
     def get_import(self, id: str) -> imports.ImportProgress:
         """How far an import has come. It is not found until its file has passed the check."""
+
+    @Operation("GET /v1/imports/{id}/rows.csv", ADMIN, Nothing, "not_found", media_type=imports.CSV)
+    def get_import_rows(self, id: str) -> Iterator[bytes]:
+        """What became of every row of an import."""
 
     @Operation("GET /v1/exports/stock.csv", ADMIN, Nothing, media_type=imports.CSV)
     def export_csv(self) -> Iterator[bytes]:

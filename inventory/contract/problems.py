@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import UNSET, UnsetType
 
 from inventory.contract.answers import Answer, Problem
-from inventory.contract.imports import RowNote
+from inventory.contract.imports import ColumnUse, RowNote
 
 
 class Shortage(Answer):
@@ -59,4 +59,5 @@ class ProblemDetails(Problem, omit_defaults=True):
     conflicts: Sequence[Conflict] = ()
     lines: Sequence[RefusedLine] = ()
     errors: Sequence[RowNote] = ()
+    columns: Sequence[ColumnUse] = ()
     error_count: int | None = None

@@ -22,6 +22,7 @@ from inventory.contract.answers import (
     StoreSettings,
 )
 from inventory.contract.fields import State, optional_timestamp, timestamp
+from inventory.contract.plans import ChunkResult
 
 ORDER = "o:"
 OPERATION = "p:"
@@ -101,7 +102,6 @@ class StockReading(Struct, gc=False):
 
 
 class CountResult(Struct, gc=False):
-    changed: int
     skipped: list[Skipped] = []
 
 
@@ -116,6 +116,7 @@ class Outcome(Struct, gc=False):
     expires_ms: int = 0
     released: bool = False
     result: CountResult | None = None
+    imported: ChunkResult | None = None
     settings: StoreSettings | None = None
     location: Location | None = None
     attempts_left: int | None = None

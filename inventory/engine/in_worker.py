@@ -1,12 +1,14 @@
-"""Runs the scripts' rule for availability in this process, so that reads do not need Redis."""
+"""Runs the scripts' rules in this process, so that reads and previews do not need Redis."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import msgspec
 from lupa.lua51 import LuaRuntime
 
 from inventory.assets import LUA
+from inventory.contract.plans import ChunkResult, Remark
 from inventory.engine.scripts import with_modules
 
 Records = dict[str, Any]
@@ -27,13 +29,24 @@ def offers(
     return [None if units < 0 else units for units in found]
 
 
+def foretold(request: object, records: Records, now_ms: int) -> ChunkResult:
+    """What a chunk of an import would do."""
+    found = _run("preview", request=msgspec.to_builtins(request), records=records, now_ms=now_ms)
+    remarks = [Remark(**dict(each.items())) for each in (found["remarks"] or {}).values()]
+    return ChunkResult(list(found["before"].values()), list(found["after"].values()), remarks)
+
+
 def _read(**call: object) -> list[Any]:
-    lua, script = _compiled()
-    return list(script(lua.table_from(call, recursive=True)).values())
+    return list(_run("read", **call).values())
+
+
+def _run(name: str, **call: object) -> Any:
+    lua, script = _compiled(name)
+    return script(lua.table_from(call, recursive=True))
 
 
 @cache
-def _compiled() -> tuple[Any, Any]:
+def _compiled(name: str) -> tuple[Any, Any]:
     lua = LuaRuntime(unpack_returned_tuples=False)
     lua.execute("cjson = {}")  # Modules that write take their encoder from it as they load.
-    return lua, lua.compile(with_modules((LUA / "worker" / "read.lua").read_text()))
+    return lua, lua.compile(with_modules((LUA / "worker" / f"{name}.lua").read_text()))

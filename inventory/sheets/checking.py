@@ -1,15 +1,20 @@
-"""Checks every row of a table, and gathers the levels that it sets."""
+"""Checks every row of a table, and gathers what each says."""
 
 import re
 from collections.abc import Sequence
 
 from inventory.contract import limits
-from inventory.sheets.cells import BadCell, BadFile, name_in, shown
-from inventory.sheets.columns import columns_of
+from inventory.contract.fields import DEFAULT_LOCATION
+from inventory.contract.imports import Use
+from inventory.sheets import own_layout
+from inventory.sheets.cells import BadCell, BadFile, check_decoded, name_in, shown
+from inventory.sheets.columns import Columns, Source
+from inventory.sheets.entries import Entry, Findings, Setting
+from inventory.sheets.gathering import Gathering
 from inventory.sheets.places import Places
-from inventory.sheets.plan import Findings, Level, Setting
 from inventory.sheets.quantities import Quantities, Unsettled, is_blank
-from inventory.sheets.tables import Table, too_many_rows
+from inventory.sheets.rows import Broken, Table, too_many_rows
+from inventory.sheets.unread import Unread
 
 _is_total = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE).fullmatch
 _has_digit = re.compile(r"\d").search
@@ -18,147 +23,171 @@ _status = re.compile(
     re.IGNORECASE,
 ).fullmatch
 
-Cells = tuple[int, str, str, str, str, str]
-"""One level as written: its row, SKU, location, quantity, expected quantity and status."""
+Written = dict[Use, str]
+"""A row's cells, by their use."""
 
 
 class Check:
-    def __init__(self, table: Table, setting: Setting) -> None:
-        self._table, self._setting = table, setting
-        self._columns = columns_of(table.header[1], table.header[0])
-        self._places = Places(setting)
-        self._quantities = Quantities()
-        self._findings = Findings()
-        self._levels: dict[tuple[str, str], Level] = {}
-        self._disputed: set[tuple[str, str]] = set()
-        self._unsettled: list[Cells] = []
-        self._location_above: str | None = None
+    """`findings` holds what is known so far, even when the file turns out to be unreadable."""
 
-    def run(self) -> tuple[Findings, list[Level]]:
-        """The levels come in order of SKU, so that a SKU's record is written about once."""
-        self._check_header()
+    def __init__(self, table: Table, setting: Setting, findings: Findings) -> None:
+        self._table, self._options, self._findings = table, setting.options, findings
+        self._columns = Columns(table.header[1], table.header[0], setting.options)
+        self._places = Places(setting)
+        try:
+            self._columns.choose(self._places)
+        finally:
+            findings.columns = self._columns.report()
+        findings.warnings = self._columns.warnings
+        findings.may_be_available = self._columns.may_be_available
+        self._quantities = Quantities(point="." if self._columns.is_ours else None)
+        self._gathering = Gathering(sums=setting.options.quantity_is == "received")
+        self._unread = Unread(self._columns, self._places) if self._may_be_misplaced() else None
+        self._has_own_columns = not own_layout.USES.isdisjoint(self._columns.at)
+        self._unsettled: list[tuple[Entry, Written, str]] = []
+        self._above: str | None = None
+        self._below_another: list[tuple[Entry, str]] = []
+        self._blank_may_be_ditto = True
+
+    def run(self) -> list[Entry]:
         findings, headings = self._findings, self._columns.headings
         for number, cells in self._table.rows:
-            if cells != headings and "".join(cells).strip():
+            if cells != headings and ("".join(cells).strip() or isinstance(cells, Broken)):
                 findings.rows += 1
                 self._read_row(number, cells)
                 self._check_size()
+        if self._unread:
+            self._unread.check()
         self._quantities.file_is_read = True
-        for written in self._unsettled:
-            self._read_level(written)
-        levels = [self._levels[key] for key in sorted(self._levels) if key not in self._disputed]
-        used = {level.location for level in levels}
+        for entry, written, quantity in self._unsettled:
+            self._read_figures(entry, written, quantity)
+        for entry, above in self._below_another if self._blank_may_be_ditto else ():
+            if not entry.set_aside:
+                message = (
+                    f"{shown(entry.sku)}: The location is blank, and could be {shown(above)}, as "
+                    f"above, or {shown(entry.location)}. Fill it in, or give `location`."
+                )
+                entry.put_aside("error", message)
+        entries = self._gathering.reconciled()
+        used = {entry.location for entry in entries if not entry.set_aside}
         findings.new_locations = [code for code in self._places.new if code in used]
-        findings.levels = len(levels)
-        return findings, levels
+        return entries
 
-    def _check_header(self) -> None:
-        columns, (row, headings) = self._columns, self._table.header
-        if not columns.is_shopifys:
-            # Any other file's columns could be prices or weights, and must not become locations.
-            others = [at for at in columns.by_location if not self._places.knows(headings[at])]
-            columns.by_location = [at for at in columns.by_location if at not in others]
-            for at in others:
-                message = f"The column {shown(headings[at])} is no location, and was not read."
-                self._findings.warnings.add(row, message)
-        if columns.quantity is None and not columns.by_location:
-            named = ", ".join(shown(heading.strip()) for heading in headings[:20] if heading)
-            raise BadFile(f"There is no quantity column among {named}. Name it `on_hand`.", row)
-        if columns.counts_available:
-            message = "What is available was read as on hand, which includes reserved units."
-            self._findings.warnings.add(row, message)
+    def _may_be_misplaced(self) -> bool:
+        options, columns = self._options, self._columns
+        if options.location_column or columns.sources[0].location:
+            return False
+        return "location" in columns.at or not options.location
 
     def _check_size(self) -> None:
         if self._findings.rows > limits.FILE_ROWS:
             raise too_many_rows()
-        if len(self._levels) + len(self._unsettled) > limits.FILE_LEVELS:
-            raise BadFile(
-                f"The file sets over {limits.FILE_LEVELS:,} levels. Split it.", too_large=True
-            )
+        if len(self._gathering.entries) > limits.FILE_ENTRIES:
+            message = f"The file has over {limits.FILE_ENTRIES:,} cells for quantities. Split it."
+            raise BadFile(message, too_large=True)
 
     def _read_row(self, row: int, cells: Sequence[str]) -> None:
-        columns, width = self._columns, len(self._columns.headings)
+        columns, count = self._columns, len(cells)
 
         def cell(at: int | None) -> str:
-            return cells[at] if at is not None and at < len(cells) else ""
+            text = cells[at] if at is not None and at < count else ""
+            check_decoded(text, row)
+            return text
 
-        sku, location = cell(columns.sku), cell(columns.location)
+        written = {use: cell(at) for use, at in columns.at.items()}
+        entry = self._entry_for(row, cells, written)
+        if entry.set_aside:
+            self._gathering.entries.append(entry)
+            return
+        filled: list[tuple[Source, str]] = []
+        for source in columns.sources:
+            quantity = cell(source.column)
+            if not quantity.strip():
+                quantity = cell(source.otherwise)
+            # Words under a heading that is no location are somebody's notes.
+            if not source.may_be_notes or _has_digit(quantity):
+                filled.append((source, quantity))
+        for source, quantity in filled or [(Source(0), "")]:
+            level = Entry(row, entry.sku)
+            self._read_level(level, written, source.location, quantity)
+            if self._unread and level.location:
+                self._unread.watch(cells, level.location)
+
+    def _entry_for(self, row: int, cells: Sequence[str], written: Written) -> Entry:
+        """With the row's SKU, and set aside if nothing else in the row matters."""
+        entry, sku, width = Entry(row, ""), written["sku"].strip(), len(self._columns.headings)
+        fault = cells.why if isinstance(cells, Broken) else ""
         if len(cells) > width and self._table.is_delimited and "".join(cells[width:]).strip():
-            message = f"It has {len(cells)} cells, and the header {width}. "
-            self._findings.errors.add(row, message + "Put quotes around a value with a separator.")
-        elif not sku.strip():
-            self._findings.skipped.add(row, "The SKU is blank.")
-        elif _is_total(sku.strip()) and not location.strip():
-            self._findings.skipped.add(row, f"{shown(sku)} was taken for a sum, not a SKU.")
-        elif columns.quantity is None:
-            self._read_wide_row(row, sku, [(at, cell(at)) for at in columns.by_location])
-        else:
-            quantity, expected = cell(columns.quantity), cell(columns.expected)
-            if columns.blank_is_untouched and not quantity.strip():
-                quantity = expected
-            self._read_level((row, sku, location, quantity, expected, cell(columns.status)))
+            fault = fault or (
+                f"It has {len(cells)} cells, and the header {width}. "
+                "Put quotes around a value with a separator."
+            )
+        try:
+            entry.sku = name_in(written["sku"], "SKU") if sku else ""
+        except BadCell as error:
+            fault = fault or str(error)
+        if fault:
+            hides_skus = not entry.sku or (isinstance(cells, Broken) and cells.lines > 1)
+            if hides_skus and self._options.missing:
+                why = " With `missing=zero` it cannot be skipped: its stock would become zero."
+                raise BadFile(fault + why, row)
+            entry.put_aside("error", f"{shown(entry.sku)}: {fault}" if entry.sku else fault)
+        elif not sku:
+            entry.put_aside("skipped", "The SKU is blank.")
+        elif _is_total(sku) and not written.get("location", "").strip():
+            entry.put_aside("skipped", f"{shown(sku)} was taken for a sum, not a SKU.")
+        elif not written.get("tracker", "shopify").strip():
+            entry.put_aside("skipped", f"{shown(sku)} has no tracker, so its stock is not counted.")
+        return entry
 
-    def _read_wide_row(self, row: int, sku: str, cells: list[tuple[int, str]]) -> None:
-        headings = self._columns.headings
-        # Words under a heading that is no location are somebody's notes.
-        counts = [
-            (headings[at], cell)
-            for at, cell in cells
-            if _has_digit(cell) or self._places.knows(headings[at])
-        ]
-        for location, quantity in counts or [("", "")]:
-            self._read_level((row, sku, location, quantity, "", ""))
-
-    def _read_level(self, written: Cells) -> None:
-        row, sku, location, quantity, _, _ = written
+    def _read_level(self, entry: Entry, written: Written, heading: str, quantity: str) -> None:
+        self._gathering.entries.append(entry)
+        location = heading or written.get("location", "")
+        try:
+            self._place(entry, location)
+        except BadCell as error:
+            entry.put_aside("error", f"{shown(entry.sku)}: {error}")
         if is_blank(quantity):
             where = f" at {shown(location.strip())}" if location.strip() else ""
             what = shown(quantity.strip()) if quantity.strip() else "blank"
-            self._findings.skipped.add(row, f"The quantity of {shown(sku)}{where} is {what}.")
-            return
-        try:
-            self._keep(self._level(*written))
-        except Unsettled:
-            self._unsettled.append(written)
-        except BadCell as error:
-            self._findings.errors.add(row, str(error))
+            entry.put_aside("skipped", f"The quantity of {shown(entry.sku)}{where} is {what}.")
+        elif not entry.set_aside:
+            self._read_figures(entry, written, quantity)
 
-    def _level(
-        self, row: int, sku: str, location: str, quantity: str, expected: str, status: str
-    ) -> Level:
-        sku, on_hand = name_in(sku, "SKU"), self._quantities.read(quantity)
-        exported = None if is_blank(expected) else max(0, self._quantities.read(expected))
+    def _place(self, entry: Entry, cell: str) -> None:
+        if cell.strip():
+            entry.location = self._places.code(cell)
+            if entry.location == self._above:  # Whoever repeats it leaves no blank for "as above".
+                self._blank_may_be_ditto = False
+            self._above = entry.location
+            return
+        entry.location = self._places.code(self._options.location or DEFAULT_LOCATION)
+        entry.is_unplaced = not self._options.location
+        if not self._above:
+            self._blank_may_be_ditto = False
+        elif entry.is_unplaced and self._above != entry.location:
+            self._below_another.append((entry, self._above))
+
+    def _read_figures(self, entry: Entry, written: Written, quantity: str) -> None:
+        try:
+            entry.quantity = self._quantities.read(quantity)
+            if self._has_own_columns:
+                own_layout.read(entry, written, self._quantities, self._options)
+            self._stop_at_zero(entry, written.get("status", ""))
+        except Unsettled:
+            self._unsettled.append((entry, written, quantity))
+        except BadCell as error:
+            entry.put_aside("error", f"{shown(entry.sku)}: {error}")
+
+    def _stop_at_zero(self, entry: Entry, status: str) -> None:
+        quantity, means = entry.quantity, self._options.quantity_is
         if not (flag := _status(status)):
             raise BadCell(f"The status {shown(status)} is neither 1 nor 0.")
-        code = self._location(row, location)
-        if on_hand < 0 or flag["out"]:
+        if quantity < 0 and means == "received":
+            raise BadCell(f"{quantity} cannot have been received. Adjust the level instead.")
+        if flag["out"] or (quantity < 0 and means != "available"):
             why = "has the status 0, out of stock" if flag["out"] else "is negative"
-            message = f"The quantity {on_hand} of {shown(sku)} {why}, and was read as zero."
-            self._findings.warnings.add(row, message)
-            on_hand = 0
-        return Level(sku, code, row, on_hand, exported)
-
-    def _location(self, row: int, cell: str) -> str:
-        if cell.strip():
-            self._location_above = self._places.code(cell)
-            return self._location_above
-        code = self._places.code(self._setting.default_location)
-        if self._location_above not in (None, code):  # A blank could have meant "as above".
-            self._findings.warnings.add(
-                row, f"The location is blank, and was read as {shown(code)}."
+            entry.message = (
+                f"The quantity {quantity} of {shown(entry.sku)} {why}, and was read as zero."
             )
-        return code
-
-    def _keep(self, level: Level) -> None:
-        key = level.sku, level.location
-        first = self._levels.setdefault(key, level)
-        if (first.on_hand, first.expected) != (level.on_hand, level.expected):
-            self._disputed.add(key)
-            raise BadCell(
-                f"Rows {first.row} and {level.row} disagree about {shown(level.sku)} at "
-                f"{shown(level.location)}: {_said(first)} and {_said(level)}. Keep one."
-            )
-
-
-def _said(level: Level) -> str:
-    return f"{level.on_hand}" + ("" if level.expected is None else f" (was {level.expected})")
+            entry.quantity = 0

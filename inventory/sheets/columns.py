@@ -1,106 +1,208 @@
-"""Which column is which, in our layout and in those of Shopify, Magento and WooCommerce."""
+"""Which column is which. Where a header could mean two things, the caller is asked."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from inventory.sheets.cells import BadFile, shown
+from inventory.contract import limits
+from inventory.contract.imports import ColumnUse, ImportOptions, RowNote, Use
+from inventory.sheets import headings as known
+from inventory.sheets.cells import BadFile, check_decoded, legible, shown
+from inventory.sheets.places import Places
 
-Names = Sequence[set[str]]
-"""Headings for one purpose, best first. Two that are equally good are a doubt."""
-
-
-def _key(heading: str) -> str:
-    """The question mark stays: WooCommerce's `In stock?` is no quantity."""
-    return re.sub(r"\(not editable\)|[^\w?]|_", "", heading.casefold())
-
-
-def _names(*ranks: str) -> Names:
-    return [{_key(name) for name in rank.split(",")} for rank in ranks]
-
-
-_SKU = _names(
-    "sku",
-    "variant sku, product sku, item sku, seller sku, sku code, sku id, sku number",
-    "stock code, item code, product code, item number, item no, part number, article number",
+_DETAILS: tuple[Use, ...] = ("name", "low_stock_threshold")
+_OF_AN_EXPORT: tuple[Use, ...] = (
+    "expected_name",
+    "expected_low_stock_threshold",
+    "exported_at",
+    "last_movement",
 )
-_LOCATION = _names(
-    "location, location code, source code", "location name, warehouse, warehouse code"
-)
-_AVAILABLE = "available, available quantity, quantity available, qty available, available stock"
-_QUANTITY = _names(
-    "on hand (new)",
-    "on hand, on hand quantity, on hand qty, quantity on hand, qty on hand, stock on hand, "
-    "units on hand, qoh, soh, counted, counted quantity, counted qty, physical count, "
-    "new quantity, new qty",
-    "quantity, qty, stock, stock quantity, stock qty, stock level, stock count, current stock, "
-    "quantity in stock, qty in stock, units in stock, inventory, inventory quantity, "
-    "inventory qty, inventory level, variant inventory qty, count",
-    "in stock, units",
-    "on hand (current)",
-    _AVAILABLE,
-)
-_EXPECTED = _names("expected on hand, on hand (current)")
-_STATUS = _names("status")
-_SHOPIFYS_OWN = re.compile(r"handle|title|option\d(name|value)|sku|hscode|coo|binname")
 
 
-@dataclass
+class Source(NamedTuple):
+    """Where each row has a quantity."""
+
+    column: int
+    otherwise: int | None = None
+    """Read where `column` is blank: exports leave a column for the new figure empty."""
+    location: str = ""
+    """As its heading names it."""
+    may_be_notes: bool = False
+
+
 class Columns:
-    headings: Sequence[str]
-    sku: int
-    quantity: int | None = None
-    location: int | None = None
-    expected: int | None = None
-    """What was on hand when the file was exported."""
-    status: int | None = None
-    """Magento's."""
-    by_location: list[int] = field(default_factory=list)
-    """With no quantity column: those that may each be a location's."""
-    is_shopifys: bool = False
-    blank_is_untouched: bool = False
-    """Shopify leaves `On hand (new)` empty until somebody fills it."""
+    def __init__(self, headings: Sequence[str], row: int, options: ImportOptions) -> None:
+        self.headings, self.row, self._options = headings, row, options
+        self._keys = [known.key(heading) for heading in headings]
+        self.at: dict[Use, int] = {}
+        self.sources: list[Source] = []
+        self.warnings: list[RowNote] = []
+        self.may_be_available = False
+        self.is_ours = False
+        """It began as our export, whose decimal mark is a point."""
 
-    @property
-    def counts_available(self) -> bool:
-        return self.quantity is not None and _key(self.headings[self.quantity]) in _QUANTITY[-1]
+    def choose(self, places: Places) -> None:
+        options = self._options
+        self._give("sku", options.sku_column)
+        self._give("quantity", options.quantity_column)
+        self._give("location", options.location_column)
+        self._find_sku()
+        self._find("location", known.LOCATION)
+        if options.quantity_is in ("available", "received"):
+            is_available = options.quantity_is == "available"
+            self._find("quantity", known.AVAILABLE if is_available else known.RECEIVED)
+        self._find("quantity", known.QUANTITY)
+        self._find("tracker", known.TRACKER)
+        if "sourcecode" in self._keys and options.quantity_is != "received":
+            self._find("status", known.names("status"))
+        if "quantity" in self.at:
+            self._choose_long(self.at["quantity"], places)
+        elif "location" not in self.at:
+            self.sources = self._squares() or self._bare_locations(places)
+        if not self.sources:
+            raise BadFile(
+                f"There is no quantity column among {self.listed()}. "
+                "Give its heading as `quantity_column`, or name it `on_hand`.",
+                self.row,
+            )
+        if options.as_of == "export" and not {"exported_at", "expected_on_hand"} <= set(self.at):
+            raise BadFile(
+                "`as_of=export` needs the columns `expected_on_hand` and `exported_at` of an "
+                "export. Give the time of the count instead.",
+                self.row,
+            )
 
+    def uses(self) -> dict[int, Use]:
+        quantities: dict[int, Use] = {
+            at: "quantity"
+            for source in self.sources
+            for at in (source.column, source.otherwise)
+            if at is not None
+        }
+        return quantities | {at: use for use, at in self.at.items()}
 
-def likeness(cells: Sequence[str]) -> int:
-    """How much a row looks like a header: 2 if it names the SKU and a quantity, 0 if no SKU."""
-    keys = set(map(_key, cells))
-    if not any(keys & rank for rank in _SKU):
-        return 0
-    return 2 if any(keys & rank for rank in _QUANTITY) else 1
-
-
-def columns_of(headings: Sequence[str], row: int) -> Columns:
-    """`headings` has some likeness to a header."""
-    keys = [_key(heading) for heading in headings]
-
-    def find(purpose: str, names: Names) -> int | None:
-        for rank in names:
-            found = [at for at, key in enumerate(keys) if key in rank]
-            if len(found) > 1:
-                both = " and ".join(shown(headings[at].strip()) for at in found[:2])
-                message = f"The columns {both} could each be the {purpose}. Rename or remove one."
-                raise BadFile(message, row)
-            if found:
-                return found[0]
-        return None
-
-    sku = find("SKU", _SKU)
-    assert sku is not None
-    columns = Columns(headings, sku, find("quantity", _QUANTITY), find("location", _LOCATION))
-    columns.expected = find("expected quantity", _EXPECTED)
-    columns.blank_is_untouched = "onhandnew" in keys
-    if "sourcecode" in keys:
-        columns.status = find("status", _STATUS)
-    if columns.quantity is None and columns.location is None:
-        columns.is_shopifys = "handle" in keys
-        columns.by_location = [
-            at
-            for at, heading in enumerate(headings)
-            if at != sku and heading.strip() and not _SHOPIFYS_OWN.fullmatch(keys[at])
+    def report(self) -> list[ColumnUse]:
+        uses = self.uses()
+        return [
+            ColumnUse(legible(heading.strip()[: limits.ID_LENGTH]), uses.get(at))
+            for at, heading in enumerate(self.headings)
+            if heading.strip()
         ]
-    return columns
+
+    def listed(self) -> str:
+        return ", ".join(shown(heading.strip()) for heading in self.headings if heading.strip())
+
+    def named(self, at: int) -> str:
+        heading = self.headings[at].strip()
+        return shown(heading) if heading else f"number {at + 1}"
+
+    def _give(self, use: Use, heading: str | None) -> None:
+        if not heading:
+            return
+        found = known.matching(self.headings, heading)
+        if len(found) != 1:
+            fault = "names more than one" if found else "is not"
+            message = f"The `{use}_column` {shown(heading)} {fault} among {self.listed()}."
+            raise BadFile(message, self.row)
+        if found[0] in self.at.values():
+            raise BadFile(f"The column {shown(heading)} is given for two uses.", self.row)
+        self.at[use] = found[0]
+
+    def _find(self, use: Use, ranks: known.Names) -> None:
+        for rank in () if use in self.at else ranks:
+            taken = self.at.values()
+            found = [at for at, key in enumerate(self._keys) if key in rank and at not in taken]
+            if len(found) > 1:
+                raise self._doubt(use, *found[:2])
+            if found:
+                self.at[use] = found[0]
+                return
+
+    def _doubt(self, use: Use, one: int, other: int) -> BadFile:
+        can_be_given = use in ("sku", "quantity", "location")
+        return BadFile(
+            f"The columns {self.named(one)} and {self.named(other)} could each be the "
+            f"{'SKU' if use == 'sku' else use}. "
+            + (f"Say which with `{use}_column`." if can_be_given else "Remove one."),
+            self.row,
+        )
+
+    def _find_sku(self) -> None:
+        self._find("sku", known.SKU[:-1])
+        if "sku" in self.at:
+            return
+        self._find("sku", known.SKU[-1:])
+        if "sku" not in self.at:
+            raise BadFile(
+                f"There is no column named `sku` among {self.listed()}. Give its heading as "
+                "`sku_column`, or add a header row, such as `sku,location,on_hand`.",
+                self.row,
+            )
+        # A number for the item is often the listing's, or the maker's.
+        for at, heading in enumerate(self.headings):
+            if known.mentions_sku(heading) and at not in self.at.values():
+                raise self._doubt("sku", self.at["sku"], at)
+
+    def _choose_long(self, quantity: int, places: Places) -> None:
+        """One quantity a row."""
+        options, key = self._options, self._keys[quantity]
+        # These shops take an order off their figure when it is paid, not when it ships.
+        is_woocommerces = key == "stock" and "instock?" in self._keys
+        self.may_be_available = "avail" in key or key == "variantinventoryqty" or is_woocommerces
+        if options.quantity_is in (None, "on_hand") and not self.may_be_available:
+            self._find("expected_on_hand", known.EXPECTED)
+            if key == "onhandcurrent" and not options.quantity_column:
+                self.at.setdefault("expected_on_hand", quantity)
+        self.is_ours = "expectedonhand" in self._keys or "lowstockthreshold" in self._keys
+        if self._keys[self.at["sku"]] == "sku" and key == "onhand":
+            for use in (*_DETAILS, *_OF_AN_EXPORT):
+                self._find(use, known.names(use))
+        otherwise = self.at.get("expected_on_hand") if key == "onhandnew" else None
+        self.sources = [Source(quantity, otherwise, self._location_in_heading(quantity, places))]
+
+    def _location_in_heading(self, quantity: int, places: Places) -> str:
+        options, heading = self._options, self.headings[quantity]
+        if options.location or "location" in self.at:
+            return ""
+        if options.quantity_column:
+            if square := known.squares_quantity(heading):
+                return square[2]
+            is_plain = any(self._keys[quantity] in rank for rank in known.QUANTITY)
+            return heading if places.knows(heading) and not is_plain else ""
+        for at, other in enumerate(self.headings):
+            if places.knows(other) and at not in self.at.values():
+                raise self._doubt("quantity", quantity, at)
+        return ""
+
+    def _squares(self) -> list[Source]:
+        found: dict[str, dict[str, int]] = {}
+        for at, heading in enumerate(self.headings):
+            if square := known.squares_quantity(heading.strip()):
+                check_decoded(heading, self.row)
+                first = found.setdefault(square[2], {}).setdefault(square[1].lower(), at)
+                if first != at:
+                    raise self._doubt("quantity", first, at)
+        is_received = self._options.quantity_is == "received"
+        return [
+            Source(pair["new"], None if is_received else pair.get("current"), location)
+            if "new" in pair
+            else Source(pair["current"], None, location)
+            for location, pair in found.items()
+        ]
+
+    def _bare_locations(self, places: Places) -> list[Source]:
+        """In any file but Shopify's inventory export, they could be prices or weights."""
+        keys = self._keys
+        self.may_be_available = "handle" in keys
+        may_be_new = {"handle", "sku"} <= set(keys) and any(map(known.is_shopifys_option, keys))
+        sources, unread = [], []
+        for at, heading in enumerate(self.headings):
+            if at in self.at.values() or not heading.strip() or known.is_shopifys_own(keys[at]):
+                continue
+            check_decoded(heading, self.row)
+            if (is_known := places.knows(heading)) or may_be_new:
+                sources.append(Source(at, None, heading, may_be_notes=not is_known))
+            else:
+                unread.append(f"The column {shown(heading)} is no location, and was not read.")
+        if sources:
+            self.warnings = [RowNote(self.row, message) for message in unread]
+        return sources

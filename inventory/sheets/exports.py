@@ -1,32 +1,28 @@
-"""A store's levels as a file that imports again with no change."""
+"""Files that go out: a store's levels, which import again with no change, and an import's rows."""
 
 import csv
 import io
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
+from inventory.contract.fields import timestamp
 from inventory.contract.refusals import Refusal
-from inventory.ledger.files import exports
+from inventory.ledger.files import exports, imports, plans
 from inventory.service.store import Store
+from inventory.sheets import own_layout
 from inventory.sheets.cells import SHEET_ROWS, marked
+from inventory.sheets.fates import fates
 from inventory.sheets.workbook import Workbook
-
-# An import compares `on_hand` with `expected_on_hand` to tell which rows somebody has edited.
-_HEADER = ("sku", "location", "on_hand", "reserved", "expected_on_hand")
 
 Rows = Sequence[Sequence[str | int]]
 
 
-async def as_csv(store: Store) -> AsyncGenerator[bytes, None]:
-    async with aclosing(_pages(store, as_text_cells=False)) as pages:
-        async for rows in pages:
-            text = io.StringIO()
-            csv.writer(text).writerows(rows)
-            yield text.getvalue().encode()
+def as_csv(store: Store) -> AsyncGenerator[bytes, None]:
+    return _csv(_levels(store, as_text_cells=False))
 
 
 async def as_xlsx(store: Store) -> AsyncGenerator[bytes, None]:
-    async with aclosing(_pages(store, as_text_cells=True)) as pages:
+    async with aclosing(_levels(store, as_text_cells=True)) as pages:
         with Workbook() as book:
             async for rows in pages:
                 yield book.add(rows)
@@ -38,14 +34,52 @@ async def check_fits_a_sheet(store: Store) -> None:
         raise Refusal("too_large", "The store has more levels than a sheet has rows. Export CSV.")
 
 
-async def _pages(store: Store, *, as_text_cells: bool) -> AsyncGenerator[Rows, None]:
-    def cell(name: str) -> str:
-        return marked(name, is_text_cell=as_text_cells)
+async def rows_of_import(store: Store, import_id: str) -> AsyncGenerator[bytes, None]:
+    """Gives the file's bytes. Raises `not_found` before the first of them."""
+    if not await imports.has_plan(store.ledger, store.id, import_id):
+        raise Refusal("not_found", f"The store keeps no rows of an import {import_id}.")
+    return _csv(_fates(store, import_id))
 
-    yield [_HEADER]
-    async with aclosing(exports.pages(store.ledger, store.id)) as pages:
+
+async def _csv(pages: AsyncGenerator[Rows, None]) -> AsyncGenerator[bytes, None]:
+    async with aclosing(pages):
+        async for rows in pages:
+            text = io.StringIO()
+            csv.writer(text).writerows(rows)
+            yield text.getvalue().encode()
+
+
+async def _levels(store: Store, *, as_text_cells: bool) -> AsyncGenerator[Rows, None]:
+    def cell(text: str) -> str:
+        return text and marked(text, is_text_cell=as_text_cells)
+
+    stamp = await exports.stamp(store.ledger, store.id)
+    exported_at, last_movement = timestamp(stamp.at_ms), stamp.last_movement
+
+    def row(level: exports.Level) -> Sequence[str | int]:
+        on_hand, details = level.on_hand, (cell(level.name.strip()), level.low_stock_threshold)
+        counts = cell(level.sku), cell(level.location), on_hand, level.reserved, on_hand
+        return (*counts, *details, exported_at, *details, last_movement)
+
+    yield [own_layout.HEADER]
+    async with aclosing(exports.pages(store.ledger, store.id, stamp)) as pages:
         async for page in pages:
+            yield [row(level) for level in page]
+
+
+async def _fates(store: Store, import_id: str) -> AsyncGenerator[Rows, None]:
+    yield [("row", "sku", "location", "outcome", "before", "after", "message")]
+    async with aclosing(plans.chunks(store.ledger, store.id, import_id)) as chunks:
+        async for chunk in chunks:
             yield [
-                (cell(sku), cell(location), on_hand, reserved, on_hand)
-                for sku, location, on_hand, reserved in page
+                (
+                    fate.step.row or "",
+                    marked(fate.step.sku),
+                    marked(fate.step.location),
+                    fate.outcome,
+                    "" if fate.before is None or fate.has("new") else fate.before,
+                    "" if fate.after is None else fate.after,
+                    marked(fate.message),
+                )
+                for fate in fates(chunk.steps, chunk.result)
             ]

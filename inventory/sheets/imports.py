@@ -1,129 +1,126 @@
-"""An import: check the whole file, then apply it in chunks that each take effect once."""
+"""An import: check the whole file, keep the plan, and apply each chunk of it once.
+
+The plan depends on how the store stood, so a resume goes by the one that was kept.
+"""
 
 import asyncio
+import codecs
 import hashlib
 import time
 from contextlib import aclosing
-from functools import partial
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO, TextIOWrapper
 from typing import IO, cast
 
 import msgspec
+from msgspec.structs import asdict
 
 from inventory.contract import limits
-from inventory.contract.fields import milliseconds
+from inventory.contract.fields import DEFAULT_LOCATION, Moment, milliseconds
 from inventory.contract.imports import ImportOptions, ImportReport
-from inventory.contract.refusals import Refusal, Unavailable, invalid
+from inventory.contract.plans import Stamp
+from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.requests import SetLocation
-from inventory.ledger.files import imports
+from inventory.ledger.files import imports, plans
 from inventory.ledger.files.imports import Start
 from inventory.service.store import Store
-from inventory.sheets.chunks import Chunks
-from inventory.sheets.plan import Findings, Setting
-from inventory.sheets.reader import Plan, checked
-from inventory.writes import stock_commands
-from inventory.writes.commands import fingerprint
+from inventory.sheets.chunks import Chunks, overlapped
+from inventory.sheets.drafts import Draft
+from inventory.sheets.fates import Tally
+from inventory.writes import commands, stock_commands
 
 
 async def run(
-    store: Store, actor: str, file: IO[bytes], options: ImportOptions
+    store: Store,
+    actor: str,
+    file: IO[bytes],
+    options: ImportOptions,
+    *,
+    began: Stamp | None = None,
+    as_of_is_rounded: bool = False,
 ) -> tuple[ImportReport, bool]:
     """Gives the report, and whether this call is the one that finished the import.
 
+    `began` is when its preview was made, if a row is not to overwrite what has moved since then.
+    `as_of_is_rounded` when a person typed it, to the minute or the second.
     Raises a refusal: `invalid_file` with the report's fields, `too_large` or `id_reused`.
     """
-    start = await _start(store, file, options)
-    if start.report:
-        return start.report, False
-    setting = Setting(start.locations, options.location, options.create_locations)
-    async with checked(file, setting) as plan:
-        _refuse_faults(plan.findings, options)
-        if not options.dry_run:
-            start = await _begin(store, options, start, plan.findings)
-        chunks = Chunks(store, actor, options, start.last_movement)
-        await _work_through(plan, chunks, len(start.locations))
-    report = _report(options, plan.findings, chunks)
-    return report, not options.dry_run and await imports.finish(store.ledger, store.id, report)
-
-
-async def _start(store: Store, file: IO[bytes], options: ImportOptions) -> Start:
-    """Where the store stood when this import was first sent, which may be now."""
+    as_of_ms = _checked_as_of(options)
     if file.seek(0, 2) > limits.FILE_BYTES:
         raise Refusal("too_large", f"The file is over {limits.FILE_BYTES >> 20} MiB. Split it.")
     digest = "" if options.dry_run else await asyncio.to_thread(_fingerprint, file, options)
-    start, now_ms = await imports.present(store.ledger, store.id, digest)
-    if (milliseconds(options.as_of) or 0) > now_ms + limits.FUTURE_MS:
+    start, locations = await imports.present(store.ledger, store.id, digest)
+    if (as_of_ms or 0) > start.stamp.at_ms + limits.FUTURE_MS:
         raise invalid("as_of", "in the future")
+    start.stamp = min(began or start.stamp, start.stamp)
     earlier = None if options.dry_run else await imports.find(store.ledger, store.id, options.id)
-    if earlier and earlier.fingerprint != digest:
-        raise Refusal("id_reused", id=options.id)
-    return earlier or start
+    start = _the_same(earlier or start, digest, options)
+    if start.report:
+        return start.report, False
+    chunks = Chunks(store, actor, options)
+    if not start.outline:
+        span_ms = _span_ms(as_of_ms) if as_of_is_rounded and as_of_ms else 0
+        draft = Draft(chunks, start, locations, as_of_ms, span_ms, bool(earlier))
+        if options.dry_run:
+            return await draft.preview(file), False
+        start = _the_same(await draft.keep(file), digest, options)
+    report = await _apply(chunks, start)
+    return report, await imports.finish(store.ledger, store.id, report)
+
+
+def _checked_as_of(options: ImportOptions) -> int | None:
+    """Refuses options that do not fit, and gives the time in `as_of`, if it holds one."""
+    if options.quantity_is == "received" and options.missing:
+        raise invalid("missing", "a delivery is no snapshot of the stock")
+    if options.as_of == "export" and options.quantity_is in ("available", "received"):
+        raise invalid("as_of", "an export's figures are of what is on hand")
+    try:
+        TextIOWrapper(BytesIO(), codecs.lookup(options.encoding or "utf-8").name)
+    except (LookupError, ValueError):
+        raise invalid("encoding", "not a known one, such as windows-1252 or utf-16") from None
+    if options.as_of in (None, "export"):
+        return None
+    try:
+        return milliseconds(msgspec.convert(options.as_of, Moment))
+    except msgspec.ValidationError:
+        reason = "expected `export`, or a time with an offset, such as 2027-01-02T10:00:00Z"
+        raise invalid("as_of", reason) from None
+
+
+def _span_ms(rounded_ms: int) -> int:
+    return next((span for span in (60_000, 1000) if rounded_ms % span == 0), 0)
 
 
 def _fingerprint(file: IO[bytes], options: ImportOptions) -> str:
+    """Stored for good. A new option must default to None, which is left out."""
     file.seek(0)
     digest = hashlib.file_digest(cast(BufferedIOBase, file), "sha256")
-    given = msgspec.structs.asdict(options) | {"as_of": milliseconds(options.as_of)}
-    return fingerprint(file=digest.hexdigest(), **given)
+    given = asdict(options) | {"location": options.location or DEFAULT_LOCATION}
+    if options.as_of != "export":
+        given["as_of"] = _checked_as_of(options)
+    return commands.fingerprint(file=digest.hexdigest(), **given)
 
 
-def _refuse_faults(findings: Findings, options: ImportOptions) -> None:
-    errors = findings.errors
-    if not errors.count or (options.skip_errors and not findings.is_unreadable):
-        return
-    first = errors.in_order()[0]
-    if findings.is_too_large:
-        raise Refusal("too_large", first.message)
-    more = f" There are {errors.count:,} errors in all." if errors.count > 1 else ""
-    detail = f"Nothing was imported. Row {first.row}: {first.message}{more}"
-    raise Refusal("invalid_file", detail, **msgspec.to_builtins(_report(options, findings)))
-
-
-async def _begin(store: Store, options: ImportOptions, start: Start, findings: Findings) -> Start:
-    """Uses up the id, and creates the locations."""
-    first = await imports.begin(store.ledger, store.id, options.id, start, findings.rows)
-    if first.fingerprint != start.fingerprint:
+def _the_same(start: Start, digest: str, options: ImportOptions) -> Start:
+    if start.fingerprint != digest:
         raise Refusal("id_reused", id=options.id)
-    if first.locations != start.locations:
-        raise Unavailable("Another request began this import while the file was being checked")
-    for code in findings.new_locations:
+    return start
+
+
+async def _apply(chunks: Chunks, start: Start) -> ImportReport:
+    store, options, outline = chunks.store, chunks.options, start.outline
+    assert outline
+    for code in outline.new_locations:
         # Ties go to the older location, so a new one serves after all that there are.
-        location = SetLocation(priority=first.last_priority)
+        location = SetLocation(priority=start.last_priority)
         await store.submit(stock_commands.set_location(code, location, if_absent=True))
-    return first
-
-
-async def _work_through(plan: Plan, chunks: Chunks, locations: int) -> None:
-    findings, store, options = plan.findings, chunks.store, chunks.options
-    size = min(
-        limits.CHUNK_LEVELS, limits.CHUNK_RECORD_LEVELS // (locations + len(findings.new_locations))
-    )
-    noted_at = time.monotonic()
-    async with aclosing(chunks.work(iter(partial(plan.take, size), []))) as levels_done:
-        async for levels in levels_done:
-            done = findings.rows * levels // findings.levels
-            if not options.dry_run and time.monotonic() - noted_at > limits.PROGRESS_SECONDS:
+    tally, steps, noted_at = Tally(options, outline), 0, time.monotonic()
+    kept = plans.chunks(store.ledger, store.id, options.id)
+    async with aclosing(kept), aclosing(overlapped(chunks.applied, kept)) as applied:
+        async for chunk in applied:
+            tally.add(chunk.steps, chunk.result)
+            steps += len(chunk.steps)
+            if time.monotonic() - noted_at > limits.PROGRESS_SECONDS:
+                done = outline.rows * steps // outline.steps
                 await imports.note_progress(store.ledger, store.id, options.id, done)
                 noted_at = time.monotonic()
-
-
-def _report(
-    options: ImportOptions, findings: Findings, chunks: Chunks | None = None
-) -> ImportReport:
-    # The store's reasons come first: unlike a blank cell, they cannot be seen in the file.
-    skipped = [chunks.skipped, findings.skipped] if chunks else [findings.skipped]
-    listed = [note for notes in skipped for note in notes.listed][: limits.REPORT_ENTRIES]
-    return ImportReport(
-        id=options.id,
-        dry_run=options.dry_run,
-        rows=findings.rows,
-        changed=chunks.changed if chunks else 0,
-        skipped=sorted(listed, key=lambda note: note.row),
-        errors=findings.errors.in_order(),
-        warnings=findings.warnings.in_order(),
-        skipped_count=sum(notes.count for notes in skipped),
-        error_count=findings.errors.count,
-        warning_count=findings.warnings.count,
-        new_locations=findings.new_locations if chunks else [],
-        changes=sorted(chunks.changes, key=lambda change: change.row) if chunks else [],
-    )
+    return tally.report()

@@ -1,31 +1,33 @@
 """Matches a file's locations to the store's."""
 
 from inventory.contract import limits
-from inventory.sheets.cells import BadCell, name_in, shown
-from inventory.sheets.plan import Setting
+from inventory.sheets.cells import BadCell, folded, name_in, shown
+from inventory.sheets.entries import Setting
 
 
 class Places:
     def __init__(self, setting: Setting) -> None:
-        self._may_create = setting.create_locations
+        self._may_create = setting.options.create_locations
         self._codes = {code: code for code in setting.locations}
-        self._by_folded: dict[str, list[str]] = {}
-        for code in setting.locations:
-            self._by_folded.setdefault(code.casefold(), []).append(code)
+        self.fitting: dict[str, list[str]] = {}
+        """The codes that each folded code or name could mean."""
+        for code, name in setting.locations.items():
+            for written in {folded(code), folded((name or "").strip())} - {""}:
+                self.fitting.setdefault(written, []).append(code)
         self._count = len(setting.locations)
         self.new: list[str] = []
 
     def knows(self, cell: str) -> bool:
-        return cell.strip().casefold() in self._by_folded
+        return folded(cell.strip()) in self.fitting
 
     def code(self, cell: str) -> str:
-        """An exact match wins. Otherwise letter case does not matter, if only one fits."""
+        """An exact code wins. Otherwise a code or name that looks the same, if only one does."""
         if cell not in self._codes:
             name = name_in(cell, "location")
-            fitting = self._by_folded.get(name.casefold()) or [self._create(name)]
+            fitting = self.fitting.get(folded(name)) or [self._create(name)]
             if name not in fitting and len(fitting) > 1:
                 both = " or ".join(map(shown, fitting[:2]))
-                raise BadCell(f"The location {shown(name)} could be {both}. Write it exactly.")
+                raise BadCell(f"The location {shown(name)} could be {both}. Write its code.")
             self._codes[cell] = name if name in fitting else fitting[0]
         return self._codes[cell]
 
@@ -40,5 +42,5 @@ class Places:
                 f"The location {shown(name)} is one too many: a store has {limits.LOCATIONS:,}."
             )
         self.new.append(name)
-        self._by_folded[name.casefold()] = [name]
+        self.fitting[folded(name)] = [name]
         return name

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from inventory.contract import limits
-from inventory.sheets.cells import BadCell, Figure, shown
+from inventory.sheets.cells import BadCell, Figure, check_worked_out, shown
 
 _NONE_KEPT = frozenset({"not stocked", "parent"})
 """Shopify's word for a level that does not exist, and WooCommerce's for stock kept on a parent."""
@@ -18,7 +18,7 @@ _number = re.compile(
     rf"(?P<whole>\d*|[1-9]\d{{0,2}}(?P<group>[.,{_GAPS}])(?:\d{{2,3}}(?P=group))*\d{{3}})"
     r"(?:(?!(?P=group))(?P<point>[.,])(?P<fraction>\d+))?"
 ).fullmatch
-_scientific = re.compile(r"\d[.,](\d{1,30})[Ee]\+?(\d\d?)").fullmatch
+_scientific = re.compile(r"\d{1,30}(?:[.,](\d{1,30}))?[Ee]([+-]?\d\d?)").fullmatch
 _OTHER = {".": ",", ",": "."}
 
 
@@ -32,40 +32,44 @@ def is_blank(cell: str) -> bool:
 
 
 class Quantities:
-    def __init__(self) -> None:
-        self._points: set[str] = set()
-        """The decimal marks that the file has shown."""
+    def __init__(self, point: str | None) -> None:
+        self._points = {point} if point else set()
+        """The decimal marks that the file has shown, in quantities that were accepted."""
         self.file_is_read = False
 
     def read(self, cell: str) -> int:
         """Of a cell that is not blank. It may be negative."""
         if len(cell) < 10 and cell.isdecimal():
             return int(cell)
-        value = Decimal(cell) if isinstance(cell, Figure) else self._written(cell.strip())
-        if value > limits.LEVEL:
+        check_worked_out(cell)
+        value, point = (Decimal(cell), None) if isinstance(cell, Figure) else self._written(cell)
+        if abs(value) > limits.LEVEL:
             raise BadCell(f"{shown(cell)} is more than a level holds, which is {limits.LEVEL:,}.")
         if value != int(value):
             raise BadCell(f"{shown(cell)} is not a whole number. Quantities are whole.")
+        if point:
+            self._points.add(point)
         return int(value)
 
-    def _written(self, cell: str) -> Decimal:
-        text, sign = cell.removeprefix("'").removeprefix("+"), ""
+    def _written(self, cell: str) -> tuple[Decimal, str | None]:
+        """Its value, and the decimal mark that it shows."""
+        text, sign = cell.strip().removeprefix("'").removeprefix("+"), ""
         if negative := _negative(text):
             text, sign = negative[negative.lastindex or 0], "-"
         if doubtful := _doubtful(text):
             mark = doubtful[1]
-            return Decimal(sign + text.replace(mark, "." if self._is_point(mark, text) else ""))
+            plain = text.replace(mark, "." if self._is_point(mark, text) else "")
+            return Decimal(sign + plain), None
         if scientific := _scientific(text):
-            if int(scientific[2]) > len(scientific[1]):
+            if int(scientific[2]) > len(scientific[1] or ""):
                 raise BadCell(f"{shown(cell)} may have been rounded. Write all its digits.")
-            return Decimal(sign + text.replace(",", "."))
+            return Decimal(sign + text.replace(",", ".")), None
         number = _number(text) if 0 < len(text) < _DIGITS else None
         if not number:
             raise BadCell(f"{shown(cell)} is not a quantity. Write a whole number, such as 12.")
         group = number["group"] or ""
-        if point := number["point"] or _OTHER.get(group):
-            self._points.add(point)
-        return Decimal(f"{sign}{number['whole'].replace(group, '')}.{number['fraction'] or 0}")
+        plain = f"{sign}{number['whole'].replace(group, '')}.{number['fraction'] or 0}"
+        return Decimal(plain), number["point"] or _OTHER.get(group)
 
     def _is_point(self, mark: str, text: str) -> bool:
         if not self.file_is_read:

@@ -1,7 +1,7 @@
 """Checks a file in a process of its own.
 
 A thread would hold the GIL against checkout, and could not be bounded in memory or time. The
-process reads the file on standard input and writes JSON lines: the findings, and then each level.
+process reads the file on standard input and writes JSON lines: the findings, and then each entry.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ import resource
 import signal
 import sys
 import warnings
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from itertools import islice
 from tempfile import TemporaryFile
@@ -21,47 +21,56 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from inventory.contract import limits
+from inventory.contract.imports import RowNote
+from inventory.sheets import csv_table, xlsx_table
 from inventory.sheets.cells import BadFile
 from inventory.sheets.checking import Check
-from inventory.sheets.plan import Findings, Level, Setting
-from inventory.sheets.tables import table_in
+from inventory.sheets.entries import Entry, Findings, Held, Setting
+from inventory.sheets.missing import omitted
 
-_levels = msgspec.json.Decoder(Level)
+_entries = msgspec.json.Decoder(Entry)
+_held = msgspec.json.Decoder(Held)
 _turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore]()
 
 
-class Plan:
-    """The levels stay on disk until they are taken."""
+class Reading:
+    """The entries stay on disk until they are taken."""
 
     def __init__(self, lines: IO[bytes]) -> None:
         self._lines = lines
         self.findings = msgspec.json.decode(lines.readline(), type=Findings)
 
-    def take(self, count: int) -> list[Level]:
-        return _levels.decode_lines(b"".join(islice(self._lines, count)))
+    def take(self, count: int) -> list[Entry]:
+        return _entries.decode_lines(b"".join(islice(self._lines, count)))
 
 
 @asynccontextmanager
-async def checked(file: IO[bytes], setting: Setting) -> AsyncIterator[Plan]:
+async def checked(
+    file: IO[bytes], setting: Setting, levels: AsyncIterable[Iterable[Held]]
+) -> AsyncIterator[Reading]:
+    """`levels` are all the store's, in pages. They are read only for `missing=zero`."""
     with TemporaryFile() as lines:
-        async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(limits.READERS)):
-            await _run_reader(file, setting, lines)
+        with TemporaryFile() as given:
+            given.write(msgspec.json.encode(setting) + b"\n")
+            if setting.options.missing:
+                async for page in levels:
+                    given.write(msgspec.json.Encoder().encode_lines(page))
+            given.seek(0)
+            loop = asyncio.get_running_loop()
+            async with _turns.setdefault(loop, asyncio.Semaphore(limits.READERS)):
+                await _run_reader(file, given, lines)
         lines.seek(0)
-        yield Plan(lines)
+        yield Reading(lines)
 
 
-async def _run_reader(file: IO[bytes], setting: Setting, lines: IO[bytes]) -> None:
-    # A store's locations can be more than an argument holds.
-    with TemporaryFile(buffering=0) as given:
-        given.write(msgspec.json.encode(setting))
-        given.seek(0)
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, str(given.fileno())),
-            stdin=file,
-            stdout=lines,
-            stderr=asyncio.subprocess.PIPE,
-            pass_fds=[given.fileno()],
-        )
+async def _run_reader(file: IO[bytes], given: IO[bytes], lines: IO[bytes]) -> None:
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", __name__, str(given.fileno())),
+        stdin=file,
+        stdout=lines,
+        stderr=asyncio.subprocess.PIPE,
+        pass_fds=[given.fileno()],
+    )
     try:
         _, complaint = await process.communicate()
     finally:
@@ -84,15 +93,21 @@ def _bound_this_process() -> None:
             resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
 
 
-def _check(file: IO[bytes], setting: Setting) -> tuple[Findings, list[Level]]:
+def read(file: IO[bytes], setting: Setting, levels: Iterable[Held]) -> tuple[Findings, list[Entry]]:
+    findings = Findings()
+    kind = xlsx_table if file.read(4) == b"PK\x03\x04" else csv_table
+    file.seek(0)
     try:
-        return Check(table_in(file), setting).run()
+        entries = Check(kind.table_in(file, setting.options), setting, findings).run()
+        if setting.options.missing:
+            entries += omitted(entries, levels)
+        findings.entries = len(entries)
+        return findings, entries
     except BadFile as error:
         fault = error
     except MemoryError:
         fault = BadFile("The file takes too much memory to read. Split it.", too_large=True)
-    findings = Findings(is_unreadable=True, is_too_large=fault.too_large)
-    findings.errors.add(fault.row, str(fault))
+    findings.fault, findings.is_too_large = RowNote(fault.row, str(fault)), fault.too_large
     return findings, []
 
 
@@ -100,11 +115,13 @@ def _main() -> None:
     _bound_this_process()
     gc.set_threshold(100_000)
     warnings.simplefilter("ignore")  # openpyxl's, about styles and extensions.
-    with os.fdopen(int(sys.argv[1]), "rb") as given:
-        setting = msgspec.json.decode(given.read(), type=Setting)
     sys.stdin.buffer.seek(0)
-    findings, levels = _check(sys.stdin.buffer, setting)
-    sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines([findings, *levels]))
+    with os.fdopen(int(sys.argv[1]), "rb") as given:
+        given.seek(0)
+        setting = msgspec.json.decode(given.readline(), type=Setting)
+        findings, entries = read(sys.stdin.buffer, setting, map(_held.decode, given))
+    encoder = msgspec.json.Encoder()
+    sys.stdout.buffer.writelines(encoder.encode(each) + b"\n" for each in (findings, *entries))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from string import ascii_uppercase
 from typing import IO, Self, cast
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -48,8 +49,11 @@ _SHEET_START = (
     f'{_DECLARATION}<worksheet {_MAIN}><sheetViews><sheetView workbookViewId="0">'
     '<pane ySplit="1" topLeftCell="A2" state="frozen"/></sheetView></sheetViews>'
     '<cols><col min="1" max="2" width="28" style="1" customWidth="1"/>'
-    '<col min="3" max="5" width="18" customWidth="1"/></cols><sheetData>'
+    '<col min="3" max="5" width="18" customWidth="1"/>'
+    '<col min="6" max="6" width="36" style="1" customWidth="1"/>'
+    '<col min="7" max="11" width="26" customWidth="1"/></cols><sheetData>'
 )
+_CODES = str.maketrans(NOT_IN_XML)
 # Excel reads _x0041_ as A, unless it is split between two runs of text.
 _before_code = re.compile(r"(?<=_)(?=x[0-9A-Fa-f]{4}_)").split
 
@@ -95,11 +99,12 @@ def _row(number: int, values: Sequence[str | int]) -> str:
         f'<c r="{column}{number}"><v>{value}</v></c>'
         if isinstance(value, int)
         else f'<c r="{column}{number}" s="1" t="inlineStr"><is>{_text(value)}</is></c>'
-        for column, value in zip("ABCDE", values, strict=True)
+        for column, value in zip(ascii_uppercase, values, strict=False)
+        if value != ""
     ]
     return f'<row r="{number}">{"".join(cells)}</row>'
 
 
 def _text(value: str) -> str:
-    runs = [f"<t>{escape(run, NOT_IN_XML)}</t>" for run in _before_code(value)]
+    runs = [f"<t>{escape(run).translate(_CODES)}</t>" for run in _before_code(value)]
     return runs[0] if len(runs) == 1 else "".join(f"<r>{run}</r>" for run in runs)

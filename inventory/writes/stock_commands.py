@@ -1,6 +1,6 @@
 """Turns what callers send about stock and its rules into requests for the scripts in lua/."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import UNSET, Struct
@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from inventory.contract import requests
 from inventory.contract.answers import Policy
 from inventory.contract.fields import milliseconds
+from inventory.contract.plans import Step
 from inventory.contract.records import MOVED, OPERATION, STOCK, STORE
 from inventory.contract.refusals import invalid
 from inventory.writes.commands import Command, as_lines, fingerprint, summed
@@ -38,8 +39,7 @@ def transfer(body: requests.Transfer, actor: str) -> Command:
     return _operation("transfer", body.id, lines, actor, **_circumstances(body), **route)
 
 
-def count(body: requests.Count, actor: str, *, for_import: bool = False) -> Command:
-    """An import's ids are its own. It skips conflicts and kits, and is not told the stock."""
+def count(body: requests.Count, actor: str) -> Command:
     lines: dict[tuple[str, str], dict[str, Any]] = {}
     for at, line in enumerate(body.lines):
         if (line.sku, line.location) in lines:
@@ -53,17 +53,49 @@ def count(body: requests.Count, actor: str, *, for_import: bool = False) -> Comm
             "expected_on_hand": None if line.expected_on_hand is UNSET else line.expected_on_hand,
         }
     as_of_ms = milliseconds(body.as_of)
-    route = "import" if for_import else "count"
     command = _operation(
-        route, body.id, list(lines.values()), actor, reason=body.reason, as_of_ms=as_of_ms
+        "count", body.id, list(lines.values()), actor, reason=body.reason, as_of_ms=as_of_ms
     )
-    command.script = "count"
-    # The id of an import's chunk is the import's, a tab and a number.
-    command.request.update(id=body.id.partition("\t")[0], lenient=for_import, quiet=for_import)
     if as_of_ms is not None:
-        since = (f"{MOVED}{as_of_ms}\t{sku}\t{location}" for sku, location in lines)
-        command.recall = [*command.recall, *since]
+        command.recall = [*command.recall, *(_moved(as_of_ms, *level) for level in lines)]
     return command
+
+
+def import_chunk(
+    import_id: str,
+    operation: str,
+    steps: Sequence[Step],
+    actor: str,
+    reason: str,
+    *,
+    received: bool,
+) -> Command:
+    """A plan never changes, so a chunk's content needs no fingerprint of its own."""
+    lines = [
+        {
+            "sku": step.sku,
+            "location": step.location,
+            "units": step.units,
+            "expected_on_hand": step.expected_on_hand,
+            "as_of_ms": step.as_of_ms,
+            "details": step.details or None,
+            "has_unshipped": step.has_unshipped or None,
+        }
+        for step in steps
+    ]
+    request = {
+        "id": import_id,
+        "operation": operation,
+        "fingerprint": "planned",
+        "lines": lines,
+        "actor": actor,
+        "reason": reason,
+        "received": received,
+    }
+    timed = [] if received else [step for step in steps if step.as_of_ms is not None]
+    moved = (_moved(step.as_of_ms, step.sku, step.location) for step in timed)
+    recall = [OPERATION + operation, STORE, *moved]
+    return Command("import", request, recall, len(lines), [step.sku for step in steps])
 
 
 def set_policy(sku: str, body: requests.SetPolicy) -> Command:
@@ -79,6 +111,10 @@ def set_location(code: str, body: requests.SetLocation, *, if_absent: bool = Fal
 def set_store(body: requests.SetStore) -> Command:
     request = {**_given(body), "no_rate_limit": body.rate_limit is None}
     return Command("set_store", request, (STORE,))
+
+
+def _moved(since_ms: int | None, sku: str, location: str) -> str:
+    return f"{MOVED}{since_ms}\t{sku}\t{location}"
 
 
 def _given(body: Struct) -> dict[str, Any]:

@@ -3,13 +3,7 @@
 -- Gives a list with each SKU's reading, or its offer with -1 for no limit.
 local call = ...
 
--- The rules get their records here, and not from Redis.
-modules["lib.journal.records"] = {
-  load_resident = function(name)
-    return call.records[name] or false
-  end,
-  insist = assert,
-}
+modules["lib.journal.records"] = require("lib.journal.in_worker")(call.records)
 
 local availability = require("lib.stock.availability")
 local stock = require("lib.stock.stock")

@@ -1,9 +1,12 @@
 from playwright.async_api import expect
 
+from tests.sheets.files import edited, export, levels, ship
+from tests.support.shop import ok
 
-async def preview(page, content):
-    file = {"name": "stock.csv", "mimeType": "text/csv", "buffer": content.encode()}
-    await page.get_by_label("File").set_input_files(file)
+
+async def preview(page, content, encoding="utf-8"):
+    file = {"name": "stock.csv", "mimeType": "text/csv", "buffer": content.encode(encoding)}
+    await page.get_by_label("File", exact=True).set_input_files(file)
     await page.get_by_role("button", name="Preview").click()
 
 
@@ -48,3 +51,33 @@ async def test_an_import_that_was_cut_off_goes_on_and_shows_its_progress(page, s
         await expect(page.locator("#progress")).to_contain_text("0 of 900 rows")
     await expect(page.locator("#outcome")).to_contain_text("Imported")
     assert await shop.counts("S899") == (5, 0, 5)
+
+
+async def test_each_doubt_about_a_file_can_be_answered_on_the_page(page, shop):
+    await shop.restock({"THÉ": 5, "GONE": 1})
+    ok(await shop.reserve("1", {"THÉ": 2}, confirm=True))
+    await page.goto("/admin/import")
+    await preview(page, "Artikel;Frei\nTHÉ;7\n", "cp1252")
+    await page.get_by_label("SKU column").select_option("Artikel")
+    await page.get_by_label("Quantity column").select_option("Frei")
+    await page.get_by_role("button", name="Preview").click()
+    await expect(page.locator("#errors")).to_contain_text("encoding")
+    await page.get_by_label("Encoding").fill("windows-1252")
+    await page.get_by_label("The quantities are").select_option("available")
+    await page.get_by_label("Set what it leaves out to zero").check()
+    await page.get_by_role("button", name="Preview").click()
+    await page.get_by_role("button", name="Apply 2 changes").click()
+    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    assert await levels(shop) == {"THÉ": 9, "GONE": 0}
+
+
+async def test_a_conflict_is_settled_by_saying_when_the_figures_were_true(page, shop):
+    await shop.restock({"A": 97})
+    content = edited(await export(shop), A={"on_hand": 95}).decode()
+    await ship(shop, {"A": 1})
+    await page.goto("/admin/import")
+    await preview(page, content)
+    await page.get_by_role("button", name="True at the export").click()
+    await page.get_by_role("button", name="Apply 1 change").click()
+    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    assert await levels(shop) == {"A": 94}

@@ -43,6 +43,12 @@ def test_an_import_is_sent_whole_again_and_both_exports_import_with_no_change(
         assert (again.rows, again.changed) == (1, 0)
 
 
+def test_past_imports_and_their_rows_can_be_read(client):
+    client.import_stock(b"sku,on_hand\nA,3\n", id="a/b")
+    assert [(each.id, each.changed) for each in client.iter_imports()] == [("a/b", 1)]
+    assert b"2,A,default,changed,,3" in b"".join(client.get_import_rows("a/b"))
+
+
 def test_part_of_an_export_or_another_sites_page_never_passes_for_it(connect, served, key):
     with pytest.raises(errors.ConnectionFailed, match="cut off"):
         list(connect(served.url, key, transport=cut_off()).export_csv())
@@ -71,6 +77,19 @@ def test_import_names_bad_rows_and_applies_nothing_unless_told_to(run, sheet, st
     options = "--skip-errors", "--location=north", "--create-locations", "--as-of=2020-01-01T10:00Z"
     assert ["north"] in table(run("import", file, *options))
     assert store.get_stock("TEE").locations[0].location == "north"
+
+
+def test_import_shows_the_columns_and_takes_the_answers_to_its_doubts(run, store, tmp_path):
+    store.restock("in", [RestockLine("GONE", 5)])
+    (file := tmp_path / "in.csv").write_bytes("Réf;Nombre;Lieu\nTHÉ;4;default".encode("cp1252"))
+    options = ["--encoding=cp1252", "--sku-column=Réf", "--location-column=Lieu"]
+    assert ["Nombre", "-"] in map(str.split, run("import", file, *options).stdout.splitlines())
+    options.append("--quantity-column=Nombre")
+    assert run("import", file, *options, "--missing=zero").exit_code == 0
+    assert run("import", file, *options, "--quantity-is=received").exit_code == 0
+    assert [store.get_stock(sku).on_hand for sku in ("THÉ", "GONE")] == [8, 0]
+    run("export", file)
+    assert run("import", file, "--as-of=export").exit_code == 0
 
 
 def test_a_terminal_shows_progress_and_obeys_nothing_in_the_file(served, key, sheet):

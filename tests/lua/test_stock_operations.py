@@ -32,13 +32,15 @@ async def test_a_count_adds_the_ledgers_later_movements_and_the_journals(lua):
     assert await lua.level("A") == (7, 0)
 
 
-async def test_a_conflict_refuses_a_count_and_is_skipped_by_a_lenient_one(lua):
+async def test_a_conflict_refuses_a_count_and_is_skipped_by_an_import(lua):
     stale, fresh = at_default("on_hand", A=1, B=1)
     request = lua.once("c", lines=[stale | {"expected_on_hand": 9}, fresh])
     assert await lua.refused("count", **request) == "count_conflict"
-    assert (await lua.run("count", **request, lenient=True))["result"] == {
-        "changed": 1,
-        "skipped": [{"sku": "A", "location": "default", "reason": "conflict", "on_hand": 10}],
+    request["lines"] = [line | {"units": 1} for line in request["lines"]]
+    assert (await lua.run("import", **request, reason="May", received=False))["imported"] == {
+        "before": [10, 10],
+        "after": [10, 1],
+        "remarks": [{"line": 1, "what": "conflict"}],
     }
     assert (await lua.level("A"), await lua.level("B")) == ((10, 0), (1, 0))
 

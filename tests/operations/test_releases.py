@@ -21,9 +21,10 @@ DUMPS = sorted(Path(__file__).with_name("releases").glob("*.sql"))
 REDEFINED = {("0.1.0", "A"): {"available": 12}}
 
 
-def load(dump, urls):
+def load(dump, urls, *more):
     psql = programs(settings.load().cache_dir) / "psql"
-    subprocess.run([psql, "-qX", "-v", "ON_ERROR_STOP=1", "-f", dump, urls.database], check=True)
+    files = [f"--file={each}" for each in (dump, *more)]
+    subprocess.run([psql, "-qX", "-v", "ON_ERROR_STOP=1", *files, urls.database], check=True)
     known = json.loads(dump.with_suffix(".json").read_text())
     for stock in known["answers"]["/v1/stock"]["items"]:
         stock |= REDEFINED.get((dump.stem, stock["sku"]), {})

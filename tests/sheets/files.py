@@ -2,10 +2,15 @@
 
 import csv
 import io
+import re
 import uuid
+import zipfile
 
 import openpyxl
 
+from inventory.contract.imports import ImportOptions
+from inventory.sheets import reader
+from inventory.sheets.entries import Setting
 from tests.support.shop import ok, refusal
 
 
@@ -73,3 +78,54 @@ def workbook(*sheets, edit=None):
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+async def fates(shop, import_id):
+    response = await shop.http.get(f"/v1/imports/{import_id}/rows.csv")
+    header, *rows = rows_of(response.content)
+    assert header == ["row", "sku", "location", "outcome", "before", "after", "message"]
+    return rows
+
+
+def edited(content, **cells):
+    """An export with these cells changed, in the first row of each SKU: A={"on_hand": 3}."""
+    header, *rows = rows_of(content)
+    for row in rows:
+        for heading, value in cells.pop(row[0], {}).items():
+            row[header.index(heading)] = value
+    assert not cells
+    return csv_of([header, *rows])
+
+
+def repacked(content, *replacements):
+    """A workbook with these changes to its XML."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(packed, "w") as new:
+        for name in old.namelist():
+            xml = old.read(name)
+            for pattern, text in replacements:
+                xml = re.sub(pattern, text, xml)
+            new.writestr(name, xml)
+    return packed.getvalue()
+
+
+class Read:
+    """What the check of a file finds, with no server. `locations` are codes, or names by code."""
+
+    def __init__(self, content, locations=("default",), **options):
+        content = content.encode() if isinstance(content, str) else content
+        names = locations if isinstance(locations, dict) else dict.fromkeys(locations)
+        setting = Setting(ImportOptions("1", **options), names)
+        self.findings, entries = reader.read(io.BytesIO(content), setting, ())
+        self.fault = self.findings.fault and self.findings.fault.message
+        self.uses = {each.heading: each.use for each in self.findings.columns}
+        self.levels = {
+            each.sku if each.location == "default" else (each.sku, each.location): each.quantity
+            for each in entries
+            if not each.set_aside
+        }
+        self.errors, self.skipped, self.warnings = (
+            {each.row: each.message for each in entries if each.message and each.set_aside == kind}
+            for kind in ("error", "skipped", None)
+        )
+        self.warnings |= {each.row: each.message for each in self.findings.warnings}

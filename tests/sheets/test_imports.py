@@ -5,8 +5,18 @@ import pytest
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.ledger.files import imports
-from tests.sheets.files import by_row, errors_of, imported, levels, numbered, send, ship, workbook
-from tests.support.shop import ok, refusal
+from tests.sheets.files import (
+    by_row,
+    errors_of,
+    fates,
+    imported,
+    levels,
+    numbered,
+    send,
+    ship,
+    workbook,
+)
+from tests.support.shop import ok, part_of, refusal
 
 SHOPIFY = "Handle,SKU,Location,On hand (current),On hand (new)\n"
 
@@ -59,7 +69,7 @@ async def test_one_error_applies_nothing_and_leaves_the_id_unused(shop):
 
 async def test_an_unreadable_file_cannot_be_skipped(shop):
     errors = await errors_of(shop, "sku,qty\nÉ,1".encode("cp1252"), skip_errors=True)
-    assert "CSV UTF-8" in errors[1]
+    assert "CSV UTF-8" in errors[2]
 
 
 async def test_rows_without_a_location_go_where_the_import_says(shop):
@@ -101,6 +111,61 @@ async def test_a_resume_is_not_thrown_by_its_own_work_or_new_locations(shop, sma
     await shop.lose_redis()
     assert (await imported(shop, content, id="1", create_locations=True))["changed"] == 5
     assert await levels(shop) == {(sku, "oslo"): 3 for sku in "ABCDE"}
+
+
+async def test_a_resume_goes_by_the_plan_that_was_made_whatever_the_store_is_now(
+    shop, small_chunks
+):
+    await shop.location("north", 1)
+    await shop.restock({"a": 1, "OLD": 3, "X": 5})
+    content = "sku,available\n" + "".join(f"{sku},9\n" for sku in "ABCDEFGHX")
+    options = {"id": "1", "skip_errors": True, "missing": "zero"}
+    await cut_off(shop, content, **options)
+    assert [row[3] for row in await fates(shop, "1")][-4:] == ["pending"] * 4
+    await shop.restock({"A": 1, "h": 1, "LATER": 2})
+    await shop.restock_at("north", {"G": 1})
+    ok(await shop.reserve("1", {"X": 1}))
+    report = await imported(shop, content, **options)
+    assert (list(by_row(report["errors"])), report["changed"]) == ([2], 9)
+    others = {"a": 1, "A": 1, "h": 1, "LATER": 2, "OLD": 0, ("G", "north"): 1}
+    assert await levels(shop) == dict.fromkeys("BCDEFGHX", 9) | others
+
+
+async def test_what_became_of_every_row_is_kept(shop, small_chunks, monkeypatch):
+    monkeypatch.setattr(limits, "PLAN_CHUNKS", 2)
+    await shop.restock({"A": 1, "B": 2})
+    await shop.kit("K", {"A": 1})
+    content = "sku,qty\nA,5\nA,5\nB,2\n=C,-1\n,3\nD,x\nK,1\nE,1\nE,2"
+    await imported(shop, content, id="1", skip_errors=True)
+    rows = await fates(shop, "1")
+    assert [(*row[:2], *row[3:6]) for row in rows] == [
+        ("2", "A", "changed", "1", "5"),
+        ("3", "A", "repeat", "", ""),
+        ("4", "B", "unchanged", "2", "2"),
+        ("5", "'=C", "changed", "", "0"),
+        ("6", "", "skipped", "", ""),
+        ("7", "D", "error", "", ""),
+        ("8", "K", "skipped", "0", "0"),
+        ("9", "E", "error", "", ""),
+        ("10", "E", "error", "", ""),
+    ]
+    assert [row[0] for row in rows if not row[6]] == ["2", "4"]
+    assert refusal(await shop.http.get("/v1/imports/2/rows.csv")) == (404, "not_found")
+
+
+async def test_past_imports_are_listed_in_pages(shop):
+    for import_id in "bca":
+        await imported(shop, f"sku,qty\n{import_id},1\n,1", id=import_id)
+    ok(await send(shop, "sku,qty\nd,1", dry_run=True))
+    first = ok(await shop.http.get("/v1/imports?limit=2"))
+    rest = ok(await shop.http.get("/v1/imports", params={"after": first["next"]}))
+    assert ([each["id"] for each in first["items"] + rest["items"]], rest["next"]) == (
+        [*"bca"],
+        None,
+    )
+    [newest] = ok(await shop.http.get("/v1/imports?limit=1&newest_first=true"))["items"]
+    like = {"id": "a", "state": "finished", "total_rows": 2, "changed": 1, "skipped_count": 1}
+    assert part_of(newest, like) == like
 
 
 async def test_an_import_sent_twice_at_once_takes_effect_once(shop, small_chunks):
@@ -178,7 +243,9 @@ async def test_files_are_for_admins_of_the_store(shop):
     async with await shop.client("fulfilment") as other:
         for response in (
             await other.post("/v1/imports?id=2", content="sku,qty\nA,5"),
+            await other.get("/v1/imports"),
             await other.get("/v1/imports/1"),
+            await other.get("/v1/imports/1/rows.csv"),
             await other.get("/v1/exports/stock.csv"),
             await other.get("/v1/exports/stock.xlsx"),
         ):

@@ -8,30 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inventory.sheets.cells import BadFile, marked, name_in
-from inventory.sheets.checking import Check
-from inventory.sheets.plan import Setting
-from inventory.sheets.tables import table_in
-from tests.sheets.files import workbook
+from inventory.sheets.cells import marked, name_in
+from tests.sheets.files import Read, workbook
 
 STOCK = {"HAT-S": 4, "007": 0, "7": 25, "PÂTÉ": 3500}
 CLEAN = "sku,location,on_hand\nHAT-S,default,4\n007,default,0\n7,default,25\nPÂTÉ,default,3500\n"
 SHORT = CLEAN.replace(",location", "").replace(",default", "")
-
-
-class Read:
-    def __init__(self, content, locations=("default",), create=False):
-        content = content.encode() if isinstance(content, str) else content
-        setting = Setting(list(locations), "default", create)
-        self.findings, levels = Check(table_in(io.BytesIO(content)), setting).run()
-        self.levels = {
-            each.sku if each.location == "default" else (each.sku, each.location): each.on_hand
-            for each in levels
-        }
-        self.errors, self.skipped, self.warnings = (
-            {note.row: note.message for note in notes.listed}
-            for notes in (self.findings.errors, self.findings.skipped, self.findings.warnings)
-        )
 
 
 SAVED_AS = {
@@ -77,7 +59,10 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(form):
 @pytest.mark.parametrize(
     ("written", "quantity"),
     [
-        *[(text, 3) for text in ("3.0000", "3,0", "3,00", " 3 ", "+3", "003", "'3")],
+        *[
+            (text, 3)
+            for text in ("3.0000", "3,0", "3,00", " 3 ", "+3", "003", "'3", "3E+00", "30e-1")
+        ],
         *[(text, 1200) for text in ("1 200", "1\xa0200", "1'200", "1,200.00", "1.200,00")],
         *[(text, 1200000) for text in ("1.200.000", "1,200,000", "12,00,000")],
         ("1200.000", 1200),
@@ -95,9 +80,9 @@ def test_a_quantity_may_be_spelled_in_any_plain_way(written, quantity):
     [
         ("10.55", "whole"),
         ("0,5", "whole"),
-        ("1.23E+03", "rounded"),
+        *[(text, "rounded") for text in ("1.23E+03", "1e3")],
         *[(text, "ambiguous") for text in ("1.200", "1,200", "3.000")],
-        *[(text, "not a quantity") for text in ("ten", "1e3", "NaN", "1_0", "1,2,3", "-", "²")],
+        *[(text, "not a quantity") for text in ("ten", "NaN", "1_0", "1,2,3", "-", "²")],
         ("1000000000001", "more than a level holds"),
         ("9" * 5000, "not a quantity"),
     ],
@@ -144,17 +129,11 @@ def test_an_exact_location_wins_and_a_loose_one_must_be_the_only_fit():
     assert "no location 'Rome'" in read.errors[6]
 
 
-def test_a_blank_location_among_named_ones_is_the_default_and_said():
-    read = Read("sku,location,qty\nA,Oslo,1\nB,,2", ["default", "Oslo"])
-    assert read.levels == {("A", "Oslo"): 1, "B": 2}
-    assert "location is blank" in read.warnings[3]
-
-
-def test_only_shopifys_columns_can_become_locations():
-    shopify = Read("Handle,SKU,default,Oslo\nh,A,1,2", create=True)
-    assert shopify.levels == {"A": 1, ("A", "Oslo"): 2}
-    assert "no location 'Oslo'" in Read("Handle,SKU,default,Oslo\nh,A,1,2").errors[2]
-    other = Read("SKU,default,Price\nA,1,2", create=True)
+def test_a_column_for_each_location_must_name_one_that_is_known_or_may_be_created():
+    content = "Handle,Option1 Name,SKU,default,Oslo\nh,Size,A,1,2"
+    assert Read(content, create_locations=True).levels == {"A": 1, ("A", "Oslo"): 2}
+    assert "no location 'Oslo'" in Read(content).errors[2]
+    other = Read("SKU,default,Price\nA,1,2", create_locations=True)
     assert other.levels == {"A": 1}
     assert "'Price'" in other.warnings[1]
 
@@ -188,8 +167,8 @@ UNREADABLE = {
     "no header": (b"A,1\n", "no column named `sku`"),
     "no quantity": (b"sku,price\nA,1", "no quantity column among 'sku', 'price'"),
     "two quantities": (b"sku,qty,stock\nA,1,2", "'qty' and 'stock'"),
-    "latin-1": (CLEAN.encode("cp1252"), "Save it as CSV UTF-8"),
-    "utf-16": (CLEAN.encode("utf-16"), "Save it as CSV UTF-8"),
+    "latin-1": (CLEAN.encode("cp1252"), "Give `encoding`"),
+    "utf-16": (CLEAN.encode("utf-16"), "Give `encoding`"),
     "open quote": (b'sku,qty,note\nA,1,"x\nB,2,y\n', "quotation mark"),
     "cut workbook": (SAVED_AS["workbook"][:900], "not a readable workbook"),
     "other zip": (_zip_of_text(), "not a readable workbook"),
@@ -200,8 +179,7 @@ UNREADABLE = {
 @pytest.mark.parametrize("fault", UNREADABLE)
 def test_a_file_that_cannot_be_read_says_why(fault):
     content, cause = UNREADABLE[fault]
-    with pytest.raises(BadFile, match=cause):
-        Read(content)
+    assert cause in Read(content).fault
 
 
 def test_a_workbooks_numbers_are_read_as_it_shows_them():

@@ -15,9 +15,12 @@ from inventory.admin.rendering import Html
 from inventory.admin.routing import PageRequest, page, upload
 from inventory.api.uploads import Upload
 from inventory.contract import limits
+from inventory.contract.fields import timestamp
 from inventory.contract.imports import CSV, XLSX, ImportOptions, ImportReport
 from inventory.contract.operations import Operations
+from inventory.contract.plans import Stamp
 from inventory.contract.refusals import Refusal
+from inventory.ledger.files.exports import stamp
 from inventory.ledger.files.imports import progress
 from inventory.sheets import exports, imports
 
@@ -31,17 +34,38 @@ async def show(request: PageRequest) -> Html:
 
 @upload("/import/file", Operations.import_stock)
 async def send(request: PageRequest) -> Html:
-    """Each preview gets a new id, which applying it then sends back, however often."""
-    options = forms.checked(ImportOptions, {"id": forms.Form().once, **request.query})
+    """Each preview gets a new id and a stamp, which applying it then sends back, however often."""
+    query = {"id": forms.Form().once, **request.query}
+    if "previewed" in query:
+        began = forms.checked(Stamp, query.pop("previewed").split("-"))
+    else:
+        began = await stamp(request.ledger, request.store.id)
+    if query.get("as_of") == "now":
+        query["as_of"] = timestamp(began.at_ms)
+    options = forms.checked(ImportOptions, query)
     body = Upload(request.http.scope, request.http.receive)
     try:
         async with body.saved(limits.FILE_BYTES) as file:
-            report, _ = await imports.run(request.store, request.actor, file, options)
+            report, _ = await imports.run(
+                request.store, request.actor, file, options, began=began, as_of_is_rounded=True
+            )
     except Refusal as refusal:
         if refusal.code != "invalid_file":
             raise
         request.refusal, report = refusal, msgspec.convert(refusal.fields, ImportReport)
-    return request.show("import_report", report=report)
+    to_apply = {"id": report.id, "previewed": f"{began.at_ms}-{began.last_movement}"}
+    return request.show(
+        "import_report",
+        report=report,
+        options=options,
+        to_apply=to_apply | ({"as_of": options.as_of} if options.as_of else {}),
+        previewed_at=timestamp(began.at_ms),
+    )
+
+
+@page("/import/rows.csv", Operations.get_import_rows)
+async def rows(request: PageRequest) -> Html:
+    return _download(await exports.rows_of_import(request.store, request.named("id")), CSV)
 
 
 @page("/import/progress", Operations.get_import)

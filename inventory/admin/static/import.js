@@ -8,6 +8,7 @@ const LOST =
 const form = document.getElementById("import");
 const failure = document.getElementById("failure");
 const progress = document.getElementById("progress");
+const columns = [...form.querySelectorAll("[data-column]")];
 const outcome = () => document.getElementById("outcome");
 const introduction = outcome();
 
@@ -25,14 +26,27 @@ function fail(words) {
 }
 
 function options(step) {
-  const { location, as_of, create_locations, skip_errors } = form.elements;
+  const { as_of, missing, create_locations, skip_errors } = form.elements;
+  const chosen = ["location", "quantity_is", "encoding", ...columns.map((each) => each.name)];
   return new URLSearchParams({
-    location: location.value,
+    ...Object.fromEntries(chosen.map((name) => [name, form.elements[name].value])),
     as_of: as_of.value && new Date(as_of.value).toISOString(),
+    missing: missing.checked ? "zero" : "",
     create_locations: create_locations.checked,
     skip_errors: skip_errors.checked,
     ...step,
   });
+}
+
+/** Keeps each choice that is still among the headings. */
+function offerColumns(headings) {
+  for (const select of columns) {
+    const chosen = select.value;
+    const offered = headings.map((each) => new Option(each, each, false, each === chosen));
+    select.replaceChildren(select.options[0], ...offered);
+    select.value = headings.includes(chosen) ? chosen : "";
+    select.parentElement.hidden = !headings.length;
+  }
 }
 
 /** Gives the answer as a document, or null. Unlike fetch, this reports an upload's progress. */
@@ -87,6 +101,7 @@ async function run(step) {
   const report = answer?.getElementById("outcome");
   if (!report) return fail(answer?.querySelector("[role=alert]")?.textContent ?? LOST);
   outcome().replaceWith(report);
+  offerColumns([...report.querySelectorAll("[data-heading]")].map((cell) => cell.textContent));
   report.focus({ preventScroll: true });
   report.firstElementChild.scrollIntoView({ block: "center" });
 }
@@ -97,8 +112,14 @@ form.addEventListener("submit", (event) => {
 });
 
 // A preview stands only for the file and the choices that it was made from.
-form.addEventListener("input", () => outcome().replaceWith(introduction));
+form.addEventListener("input", (event) => {
+  outcome().replaceWith(introduction);
+  if (event.target.name === "file") offerColumns([]);
+});
 
 document.addEventListener("click", (event) => {
-  if (event.target.dataset.apply) run({ id: event.target.dataset.apply });
+  const { apply, preview, with: applying } = event.target.dataset;
+  const step = (query) => Object.fromEntries(new URLSearchParams(query));
+  if (apply) run(step(applying));
+  if (preview) run({ ...step(preview), dry_run: true });
 });

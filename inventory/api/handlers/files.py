@@ -4,11 +4,18 @@ from inventory.api.endpoint import Reply, created_or_replayed, handles
 from inventory.api.streaming import Stream
 from inventory.api.uploads import Upload
 from inventory.contract import limits
-from inventory.contract.imports import ImportOptions, ImportProgress, ImportReport
+from inventory.contract.answers import Page
+from inventory.contract.imports import (
+    FindImports,
+    ImportOptions,
+    ImportProgress,
+    ImportReport,
+    ImportSummary,
+)
 from inventory.contract.operations import Files
 from inventory.contract.refusals import Refusal
 from inventory.ledger.access import stores
-from inventory.ledger.files.imports import progress
+from inventory.ledger.files.imports import past, progress
 from inventory.service.keyring import Caller
 from inventory.sheets import exports, imports
 
@@ -20,12 +27,22 @@ async def import_stock(caller: Caller, query: ImportOptions, upload: Upload) -> 
     return created_or_replayed(finished_now, report)
 
 
+@handles(Files.list_imports)
+async def list_imports(caller: Caller, query: FindImports) -> Page[ImportSummary]:
+    return await past(caller.store.ledger, caller.store.id, query)
+
+
 @handles(Files.get_import)
 async def get_import(caller: Caller, id: str) -> ImportProgress:
     found = await progress(caller.store.ledger, caller.store.id, id)
     if not found:
         raise Refusal("not_found", f"The store has no import {id}, or is still checking its file.")
     return found
+
+
+@handles(Files.get_import_rows)
+async def get_import_rows(caller: Caller, id: str) -> Stream:
+    return Stream(await exports.rows_of_import(caller.store, id), _download("rows.csv"))
 
 
 @handles(Files.export_csv)

@@ -46,7 +46,9 @@ _webhook = webhooks.Webhook("erp", "https://erp.example.com/stock", ["stock.low"
 _delivery = webhooks.Delivery(
     "1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None
 )
-_report = imports.ImportReport("erp", False, 1, 1, [], [], [], 0, 0, 0, [], [])
+_columns = [imports.ColumnUse("sku", "sku"), imports.ColumnUse("on_hand", "quantity")]
+_import = imports.ImportSummary("erp", "finished", 1, 1, _AT, "key_1", 1, 0, 0)
+_report = imports.ImportReport("erp", False, 1, 1, [], [], [], 0, 0, 0, [], [], _columns)
 
 TEXTS = {
     imports.CSV: "sku,on_hand\r\nTEE-M,12\r\n",
@@ -77,6 +79,7 @@ _ANSWERS: dict[object, object] = {
     webhooks.WebhookDeleted: webhooks.WebhookDeleted(),
     webhooks.Delivery: _delivery,
     imports.ImportReport: _report,
+    Page[imports.ImportSummary]: Page([_import], None),
     imports.ImportProgress: imports.ImportProgress("erp", "finished", 1, 1, _report),
 }
 _ANSWERS_BY_OPERATION: dict[str, object] = {
@@ -122,6 +125,6 @@ def refusal(code: str) -> Refusal:
     if code == "invalid_request":
         return invalid("colour", "not a known field")
     if code == "invalid_file":
-        errors = [{"row": 2, "message": "The quantity 10.55 is not a whole number."}]
+        errors = [{"row": 2, "message": "'TEE-M': '10.55' is not a whole number.", "sku": _SKU}]
         return Refusal(code, errors=errors, error_count=1)
     return Refusal(code, **_REFUSED_WITH.get(code, {}))

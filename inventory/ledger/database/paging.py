@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Row, Select, literal
 
 from inventory.contract.answers import Page
+from inventory.contract.imports import FindImports
 from inventory.contract.requests import FindMovements, FindReservations
 
 T = TypeVar("T")
@@ -14,7 +15,9 @@ AnyRow = Row[*tuple[Any, ...]]
 
 
 def page_of(
-    query: AnySelect, place: ColumnElement[int], wanted: FindMovements | FindReservations
+    query: AnySelect,
+    place: ColumnElement[int],
+    wanted: FindMovements | FindReservations | FindImports,
 ) -> AnySelect:
     """Asks for one row more than the page, to learn whether another page follows."""
     if wanted.place:

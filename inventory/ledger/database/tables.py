@@ -18,6 +18,7 @@ from sqlalchemy import (
     Dialect,
     Enum,
     ForeignKey,
+    Identity,
     Index,
     Integer,
     LargeBinary,
@@ -154,7 +155,9 @@ skus = Table(
     Column("sku", Id, primary_key=True),
     Column("code", Id, Computed(_CODE, persisted=True)),
     required("record", JSONB),
+    required("likeness", Id),  # Generated: migrations/sql/0002/4_imports.sql has the letters.
     CheckConstraint("(record -> 'backordered')::numeric > 0"),
+    Index("skus_alike", text('"left"(likeness, 255)'), text("(store_id + 0)")),
     Index("skus_by_code", "store_id", "code", unique=True),
     index_where("renamed", "skus_renamed", "store_id", "code"),
     index_where("low", "skus_low", "store_id", "code"),
@@ -296,6 +299,24 @@ imports = Table(
     required("total_rows", Integer),
     required("done_rows", Integer),
     Column("report", LargeBinary),
+    Column("number", BigInteger, Identity(always=True), nullable=False),
+    Column("started_ms", BigInteger),
+    Column("actor", Text),
+    Column("outline", LargeBinary),
+    Column("changed", Integer),
+    Column("skipped_count", Integer),
+    Column("error_count", Integer),
+    Index("imports_in_order", "store_id", "number"),
+)
+
+# An import's plan, as inventory/contract/plans.py describes it. What each chunk did is a record.
+import_chunks = Table(
+    "import_chunks",
+    metadata,
+    store_id(),
+    Column("import_id", Id, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    required("steps", LargeBinary),
 )
 
 

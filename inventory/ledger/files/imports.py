@@ -1,34 +1,24 @@
-"""Imports: where each began, how far it has come, and how the levels in a chunk stand."""
+"""Imports: where each began, and how far it has come."""
 
-from collections.abc import Sequence
-from datetime import datetime
-from typing import Any
+import asyncio
+from typing import IO, Any
 
 import msgspec
-from sqlalchemy import (
-    ARRAY,
-    BigInteger,
-    ColumnElement,
-    Text,
-    cast,
-    func,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
-from inventory.contract import fields
-from inventory.contract.imports import ImportProgress, ImportReport
-from inventory.contract.records import OPERATION, CountResult
+from inventory.contract import limits
+from inventory.contract.answers import Page
+from inventory.contract.fields import timestamp
+from inventory.contract.imports import FindImports, ImportProgress, ImportReport, ImportSummary
+from inventory.contract.plans import Outline, Stamp
 from inventory.ledger.database.connection import Ledger
-from inventory.ledger.database.tables import (
-    functions,
-    imports,
-    milliseconds,
-    records,
-    stores,
-)
+from inventory.ledger.database.paging import AnyRow, page_of, paged
+from inventory.ledger.database.tables import imports
+from inventory.ledger.files import exports, plans
 from inventory.ledger.stock import catalogue
+
+_COUNTS = ("changed", "skipped_count", "error_count")
 
 
 class Start(msgspec.Struct):
@@ -37,50 +27,63 @@ class Start(msgspec.Struct):
     fingerprint: str
     locations: list[str]
     last_priority: int
-    last_movement: int
+    stamp: Stamp
+    outline: Outline | None = None
+    """None until it has a plan."""
     report: ImportReport | None = None
 
 
-class Standing(msgspec.Struct, array_like=True, gc=False):
-    is_known: bool
-    is_kit: bool
-    on_hand: int | None
-    """None where the level does not exist."""
-    moved: int
-    """Since the import began."""
-    moved_since_as_of: int
-    counted_since_as_of: bool
-
-
-class Survey(msgspec.Struct):
-    standings: list[Standing]
-    result: CountResult | None
-    """What the chunk did, if it has been applied."""
-
-
-_START = imports.c["fingerprint", "locations", "last_priority", "last_movement", "report"]
-_standings = msgspec.json.Decoder(list[Standing])
-
-
-async def present(ledger: Ledger, store_id: int, fingerprint: str) -> tuple[Start, int]:
-    """The start of an import that begins now, and the ledger's time."""
-    query = select(stores.c.last_movement, milliseconds(functions.clock()))
-    [(last_movement, now_ms)] = await ledger.query(query.where(stores.c.id == store_id))
+async def present(
+    ledger: Ledger, store_id: int, fingerprint: str
+) -> tuple[Start, dict[str, str | None]]:
+    """The start of an import that begins now, and the locations' names by code."""
+    stamp = await exports.stamp(ledger, store_id)
     locations = (await catalogue.store_record(ledger, store_id)).locations
-    codes = [location.code for location in locations]
-    return Start(fingerprint, codes, locations[-1].priority, last_movement), now_ms
+    names = {location.code: location.name for location in locations}
+    return Start(fingerprint, list(names), locations[-1].priority, stamp), names
 
 
 async def find(ledger: Ledger, store_id: int, import_id: str) -> Start | None:
-    rows = await ledger.query(select(*_START).where(_the(store_id, import_id)))
-    return _start(rows[0]) if rows else None
+    for row in await ledger.query(select(imports).where(_the(store_id, import_id))):
+        stamp = Stamp(row.started_ms or 0, row.last_movement)
+        outline = row.outline and msgspec.json.decode(row.outline, type=Outline)
+        return Start(
+            row.fingerprint, row.locations, row.last_priority, stamp, outline, _report(row.report)
+        )
+    return None
 
 
-async def begin(ledger: Ledger, store_id: int, import_id: str, start: Start, rows: int) -> Start:
-    """Gives the start of whichever request with this id came first."""
-    values = msgspec.structs.asdict(start) | {"total_rows": rows}
-    statement = insert(imports).values(store_id=store_id, id=import_id, **values)
-    await ledger.query(statement.on_conflict_do_nothing())
+async def has_plan(ledger: Ledger, store_id: int, import_id: str) -> bool:
+    planned = select(imports.c.id).where(_the(store_id, import_id), imports.c.outline.is_not(None))
+    return bool(await ledger.query(planned))
+
+
+async def begin(
+    ledger: Ledger, store_id: int, import_id: str, actor: str, start: Start, plan: IO[bytes]
+) -> Start:
+    """Keeps the plan, unless another request with this id was first. Gives the first's start."""
+    assert start.outline
+    planned = {"outline": msgspec.json.encode(start.outline), "total_rows": start.outline.rows}
+    statement = insert(imports).values(
+        store_id=store_id,
+        id=import_id,
+        actor=actor,
+        fingerprint=start.fingerprint,
+        locations=start.locations,
+        last_priority=start.last_priority,
+        last_movement=start.stamp.last_movement,
+        started_ms=start.stamp.at_ms,
+        **planned,
+    )
+    lacks_plan = imports.c.outline.is_(None) & (imports.c.fingerprint == start.fingerprint)
+    claim = statement.on_conflict_do_update(
+        index_elements=["store_id", "id"], set_=planned, where=lacks_plan
+    )
+    async with ledger.transaction() as connection:
+        async with asyncio.timeout(limits.SURVEY_SECONDS):
+            is_first = (await connection.execute(claim.returning(imports.c.id))).first()
+        if is_first:
+            await plans.keep(connection, store_id, import_id, plan)
     first = await find(ledger, store_id, import_id)
     assert first
     return first
@@ -93,10 +96,11 @@ async def note_progress(ledger: Ledger, store_id: int, import_id: str, done_rows
 
 async def finish(ledger: Ledger, store_id: int, report: ImportReport) -> bool:
     """False if another request has finished it."""
+    counts = {name: getattr(report, name) for name in _COUNTS}
     statement = (
         update(imports)
         .where(_the(store_id, report.id), imports.c.report.is_(None))
-        .values(report=msgspec.json.encode(report), done_rows=imports.c.total_rows)
+        .values(report=msgspec.json.encode(report), done_rows=imports.c.total_rows, **counts)
     )
     return bool(await ledger.query(statement.returning(imports.c.id)))
 
@@ -110,38 +114,22 @@ async def progress(ledger: Ledger, store_id: int, import_id: str) -> ImportProgr
     return None
 
 
-async def survey(
-    ledger: Ledger,
-    store_id: int,
-    chunk_id: str,
-    levels: Sequence[tuple[str, str]],
-    last_movement: int,
-    as_of: datetime | None,
-) -> Survey:
-    """One snapshot, so that the chunk's own work cannot show in the levels without its result."""
-    standings = functions.standings(
-        cast(store_id, BigInteger),
-        cast([sku for sku, _ in levels], ARRAY(Text)),
-        cast([location for _, location in levels], ARRAY(Text)),
-        cast(last_movement, BigInteger),
-        cast(fields.milliseconds(as_of), BigInteger),
-    )
-    applied = select(records.c.record["result"].astext).where(
-        records.c.store_id == store_id, records.c.name == f"{OPERATION}import\t{chunk_id}"
-    )
-    [(found, result)] = await ledger.query(select(cast(standings, Text), applied.scalar_subquery()))
-    return Survey(
-        _standings.decode(found), result and msgspec.json.decode(result, type=CountResult)
-    )
+async def past(ledger: Ledger, store_id: int, wanted: FindImports) -> Page[ImportSummary]:
+    columns = imports.c["number", "id", "done_rows", "total_rows", "started_ms", "actor", *_COUNTS]
+    query = select(*columns).where(imports.c.store_id == store_id)
+    rows = await ledger.query(page_of(query, imports.c.number, wanted))
+    return paged(rows, wanted.limit, _summary)
+
+
+def _summary(row: AnyRow) -> ImportSummary:
+    _, import_id, done, total, started_ms, actor, *counts = row
+    state: Any = "applying" if row.changed is None else "finished"
+    started_at = started_ms and timestamp(started_ms)
+    return ImportSummary(import_id, state, done, total, started_at, actor, *counts)
 
 
 def _the(store_id: int, import_id: str) -> ColumnElement[bool]:
     return (imports.c.store_id == store_id) & (imports.c.id == import_id)
-
-
-def _start(row: Sequence[Any]) -> Start:
-    fingerprint, locations, last_priority, last_movement, report = row
-    return Start(fingerprint, locations, last_priority, last_movement, _report(report))
 
 
 def _report(stored: bytes | None) -> ImportReport | None:

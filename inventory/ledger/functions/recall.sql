@@ -47,22 +47,30 @@ BEGIN
 END
 $$;
 
--- What has physically moved at a level from a time on, for lua/count.lua. Times rise with ids, so
--- this reads only the SKU's movements since then.
+-- The id of a SKU's last movement that was booked before a time, or 0. Times rise with ids.
+CREATE FUNCTION inventory.last_movement_before(store bigint, since timestamptz, wanted text)
+RETURNS bigint LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
+BEGIN
+  -- A range of one SKU leaves the SKU's index as the only one that gives this order.
+  RETURN coalesce((
+    SELECT id FROM inventory.movements
+    WHERE store_id = store AND sku >= wanted AND sku <= wanted AND at < since
+    ORDER BY sku DESC, id DESC LIMIT 1), 0);
+END
+$$;
+
+-- What has physically moved at a level from a time on, for lua/lib/stock/counting.lua. It reads only
+-- the SKU's movements since then.
 CREATE FUNCTION inventory.moved_since(store bigint, since_ms bigint, wanted text, place text)
 RETURNS jsonb LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
   since timestamptz := to_timestamp(since_ms / 1000.0);
-  last_before bigint;
+  last_before bigint := inventory.last_movement_before(store, since, wanted);
 BEGIN
-  -- A range of one SKU leaves the SKU's index as the only one that gives these orders.
-  SELECT id INTO last_before FROM inventory.movements
-  WHERE store_id = store AND sku >= wanted AND sku <= wanted AND at < since
-  ORDER BY sku DESC, id DESC LIMIT 1;
   RETURN (
     SELECT jsonb_build_object('delta', coalesce(sum(coalesce(reported, on_hand_delta)), 0))
     FROM (SELECT * FROM inventory.movements
-          WHERE store_id = store AND (sku, id) > (wanted, coalesce(last_before, 0)) AND sku <= wanted
+          WHERE store_id = store AND (sku, id) > (wanted, last_before) AND sku <= wanted
           ORDER BY sku, id) AS later
     WHERE location = place AND kind <> 'count' AND coalesce(happened_at, at) >= since);
 END

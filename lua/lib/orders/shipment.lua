@@ -36,12 +36,18 @@ end
 shipment.held_by = held_by
 
 -- Sets what each move takes off its shelf: nothing, where a later count has missed it already.
-local function set_debits(moves, happened_ms, shortages)
+local function set_debits(order, moves, happened_ms, shortages)
   local debits = {}
   stock.load(moves)
   for _, move in ipairs(moves) do
     local record = stock.get(move.sku)
-    move.debit = past.is_counted(record, move.from, happened_ms) and 0 or move.units
+    local is_missed = past.is_counted(record, move.from, happened_ms)
+      and not (
+        order.state == "confirmed"
+        and move.from == move.held_at
+        and past.took_as_unshipped(record, move.from, order)
+      )
+    move.debit = is_missed and 0 or move.units
     local key, on_hand = move.sku .. "\t" .. move.from, stock.level(record, move.from).on_hand
     local debit = debits[key]
       or { sku = move.sku, location = move.from, requested = 0, available = on_hand }
@@ -92,7 +98,7 @@ function shipment.pack(order, wanted, request)
     end
     parcel.lines[index] = line
   end
-  set_debits(parcel.moves, request.happened_ms, shortages)
+  set_debits(order, parcel.moves, request.happened_ms, shortages)
   return parcel, shortages
 end
 

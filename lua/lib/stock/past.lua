@@ -20,6 +20,15 @@ function past.is_counted(record, location, happened_ms)
   return happened_ms and happened_ms < (stock.level(record, location).counted_ms or 0)
 end
 
+-- Whether that count, all the same, took the order's units to be on the shelf: it added those that
+-- were paid for and, for all that was known, unshipped.
+function past.took_as_unshipped(record, location, order)
+  local counted_ms = record.from_available and record.from_available[location]
+  return counted_ms
+    and counted_ms == stock.level(record, location).counted_ms
+    and (order.confirmed_ms or order.created_ms) < counted_ms
+end
+
 -- Takes out of each change, { sku, location, delta }, what the level's last count has of it: all,
 -- if the count is the later; otherwise arrivals first make up the count's shortfall.
 function past.less_counted(changes, happened_ms)

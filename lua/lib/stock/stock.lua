@@ -5,6 +5,8 @@
 --   backordered?  units that are reserved, and have no location yet
 --   low?, out?    what the last alerts said
 --   announced?    the figure of the last stock.changed, where a repeat of it is to be left out
+--   from_available?  { [location] = counted_ms } of counts that were an available figure plus the
+--                 paid units that were not known to have left
 --   cover?        how far arriving stock has been offered to the backorders (see cover.lua)
 --   kits?, kit_skus?, kit_pass?  the kits that it is a part of (see lib.stock.kits)
 local entry = require("lib.journal.entry")

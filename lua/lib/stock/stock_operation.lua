@@ -47,7 +47,7 @@ end
 
 local function answer(request, created, result)
   local items, listed = {}, {}
-  for _, line in ipairs(request.quiet and {} or request.lines) do
+  for _, line in ipairs(request.lines) do
     local record = not listed[line.sku] and stock.get(line.sku)
     if record then
       items[#items + 1], listed[line.sku] = availability.reading(line.sku, record), true
@@ -64,7 +64,7 @@ local function first_refusal(request, unknown, rule)
   return past.refusal(request.happened_ms, "happened_at")
     or store.location_refusal(codes)
     or unknown and not rule.creates and outcome.refuse("unknown_sku", { skus = unknown })
-    or not request.lenient and stock_operation.kit_refusal(request.lines)
+    or stock_operation.kit_refusal(request.lines)
 end
 
 -- `rule` is { kind, shape, creates?, changes }. changes(request) gives the changes to make, as

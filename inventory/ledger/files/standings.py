@@ -1,0 +1,74 @@
+"""How the levels that a file names stand in the ledger."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from sqlalchemy import ARRAY, BigInteger, Boolean, Text, cast, select
+
+from inventory.contract import limits
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.tables import functions
+
+
+class Asked(NamedTuple):
+    sku: str
+    likeness: str
+    may_lack_zeros: bool
+    location: str
+    last_movement: int
+    """Those after it are news."""
+    exported_ms: int | None
+
+
+class Standing(msgspec.Struct, array_like=True, gc=False):
+    is_known: bool
+    twin: str | None
+    """For a SKU that is not known: one that looks the same, or has the zeros that it lacks."""
+    on_hand: int | None
+    """None where the level does not exist."""
+    reserved: int
+    moved: int
+    """The sum of what is news."""
+    missed: int
+    """Of that, what was decided before the export's time, and committed too late to be in it."""
+    is_own_work: bool
+    """Some of the news is of this import's making."""
+    elsewhere: str | None
+    """For `default`: where the SKU is stocked instead."""
+    unshipped: int
+    """Units that were paid for and had not left, at the time that was asked about."""
+
+
+_standings = msgspec.json.Decoder(list[Standing])
+
+
+async def of(
+    ledger: Ledger,
+    store_id: int,
+    asked: Sequence[Asked],
+    *,
+    unshipped_at_ms: int | None,
+    own_reason: str | None,
+) -> list[Standing]:
+    kinds = Text, Text, Boolean, Text, BigInteger, BigInteger
+    standings = functions.standings(
+        cast(store_id, BigInteger),
+        *(cast([each[at] for each in asked], ARRAY(kind)) for at, kind in enumerate(kinds)),
+        cast(unshipped_at_ms, BigInteger),
+        cast(own_reason, Text),
+    )
+    [(found,)] = await ledger.query(select(cast(standings, Text)), limits.SURVEY_SECONDS)
+    return _standings.decode(found)
+
+
+async def recalled(
+    ledger: Ledger, store_id: int, skus: Sequence[str], others: Sequence[str]
+) -> tuple[dict[str, Any], int]:
+    """The records that a script would be given, less those that do not exist, and the time."""
+    recall = functions.recall(
+        cast(store_id, BigInteger), cast(skus, ARRAY(Text)), cast(list(others), ARRAY(Text))
+    ).table_valued("records", "now_ms")
+    [(found, now_ms)] = await ledger.query(select(recall), limits.SURVEY_SECONDS)
+    texts = msgspec.json.decode(found)
+    return {name: msgspec.json.decode(text) for name, text in texts.items() if text}, now_ms

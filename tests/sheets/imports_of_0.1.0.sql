@@ -1,0 +1,23 @@
+-- A store in which release 0.1.0 finished two imports, and was cut off in a third.
+INSERT INTO inventory.imports VALUES (1393999823254, 'plain', '136ecf8ed3bd45f9e90851e4', '{default}', 0, 0, 3, 3, '\x7b226964223a22706c61696e222c226472795f72756e223a66616c73652c22726f7773223a332c226368616e676564223a322c22736b6970706564223a5b7b22726f77223a342c226d657373616765223a22546865207175616e74697479206f662027462720697320626c616e6b2e227d5d2c226572726f7273223a5b5d2c227761726e696e6773223a5b5d2c22736b69707065645f636f756e74223a312c226572726f725f636f756e74223a302c227761726e696e675f636f756e74223a302c226e65775f6c6f636174696f6e73223a5b5d2c226368616e676573223a5b5d7d');
+INSERT INTO inventory.imports VALUES (1393999823254, 'timed', '6568f1f2f4bdbdbdefdc1630', '{default}', 0, 2, 1, 1, '\x7b226964223a2274696d6564222c226472795f72756e223a66616c73652c22726f7773223a312c226368616e676564223a312c22736b6970706564223a5b5d2c226572726f7273223a5b5d2c227761726e696e6773223a5b5d2c22736b69707065645f636f756e74223a302c226572726f725f636f756e74223a302c227761726e696e675f636f756e74223a302c226e65775f6c6f636174696f6e73223a5b226e6f727468225d2c226368616e676573223a5b5d7d');
+INSERT INTO inventory.imports VALUES (1393999823254, 'cut', 'b1324c012cbc3d134bd44da4', '{default,north}', 0, 3, 5, 2, NULL);
+INSERT INTO inventory.levels VALUES (1393999823254, 'E', 'default', 10, 0, 1799074741032, DEFAULT);
+INSERT INTO inventory.levels VALUES (1393999823254, 'G', 'north', 3, 0, 1577869200000, DEFAULT);
+INSERT INTO inventory.levels VALUES (1393999823254, 'A', 'default', 20, 0, 1799074741593, DEFAULT);
+INSERT INTO inventory.levels VALUES (1393999823254, 'C', 'default', 0, 0, 1799074741593, DEFAULT);
+INSERT INTO inventory.locations VALUES (1393999823254, 'default', 1, 0, NULL, true, false);
+INSERT INTO inventory.locations VALUES (1393999823254, 'north', 2, 0, NULL, true, false);
+INSERT INTO inventory.locations VALUES (1393999823254, 'Oslo', 3, 0, NULL, true, false);
+INSERT INTO inventory.movements VALUES (1393999823254, 1, '2027-01-04 14:59:01.032+00', 10, 0, 'A', 'default', 'count', NULL, 'import plain', 'key_f108d7a300cb', NULL);
+INSERT INTO inventory.movements VALUES (1393999823254, 2, '2027-01-04 14:59:01.032+00', 10, 0, 'E', 'default', 'count', NULL, 'import plain', 'key_f108d7a300cb', NULL);
+INSERT INTO inventory.movements VALUES (1393999823254, 3, '2027-01-04 14:59:01.387+00', 3, 0, 'G', 'north', 'count', NULL, 'import timed', 'key_f108d7a300cb', NULL);
+INSERT INTO inventory.movements VALUES (1393999823254, 4, '2027-01-04 14:59:01.593+00', 10, 0, 'A', 'default', 'count', NULL, 'import cut', 'key_f108d7a300cb', NULL);
+INSERT INTO inventory.operations VALUES (1393999823254, 'import	plain	0', '1250ca96120240c70f3ec6e9', '{"changed": 2}');
+INSERT INTO inventory.operations VALUES (1393999823254, 'import	timed	0', 'fc543e61f828e153fe15041d', '{"changed": 1}');
+INSERT INTO inventory.operations VALUES (1393999823254, 'import	cut	0', '28a0a18ec26b247ed3766443', '{"changed": 2}');
+INSERT INTO inventory.skus VALUES (1393999823254, 'A', '{"low_stock_threshold": 10}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO inventory.skus VALUES (1393999823254, 'E', '{"low_stock_threshold": 10}', NULL, NULL, NULL, NULL, NULL);
+INSERT INTO inventory.skus VALUES (1393999823254, 'G', '{"low_stock_threshold": 10}', NULL, true, NULL, NULL, NULL);
+INSERT INTO inventory.skus VALUES (1393999823254, 'C', '{"low_stock_threshold": 10}', NULL, true, true, NULL, NULL);
+INSERT INTO inventory.stores VALUES (1393999823254, 'importer', '865cbed8-bfb1-4de1-bce8-1daca51a353a', 0, 5, '7fc4c4f6b9580e243cb46c79', 1799074741593, '{"rate_limit": 100, "last_ticket": 0, "rate_window_seconds": 60}', 0, 4, 5, 0, '2027-01-04 14:59:01.594387+00');
