@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 LUA_TOOLS := $(VENV)/lua-tools
+COMPOSE := $(VENV)/compose
 PYTHON_3_13 := $(VENV)/python-3.13
 
 .PHONY: run demo test test-browser test-wheel chaos matrix bench lint format requirements
@@ -13,7 +14,7 @@ run: $(VENV)/.run
 demo: $(VENV)/.run
 	@$(BIN)/inventory demo $(ARGS)
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev $(COMPOSE)/.installed
 	$(BIN)/pytest $(ARGS)
 
 test-browser: $(VENV)/.dev
@@ -75,6 +76,9 @@ $(VENV)/.dev: $(VENV)/.run requirements-dev.txt
 
 $(LUA_TOOLS)/.installed: | $(VENV)/.run
 	$(BIN)/python -m inventory.embedded.install $(LUA_TOOLS) 'selene 0.29.*' 'stylua 2.5.*'
+
+$(COMPOSE)/.installed: | $(VENV)/.run
+	$(BIN)/python -m inventory.embedded.install $(COMPOSE) 'docker-compose >=2.24'
 
 $(PYTHON_3_13)/.installed: | $(VENV)/.run
 	$(BIN)/python -m inventory.embedded.install $(PYTHON_3_13) 'python 3.13.*'

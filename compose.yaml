@@ -1,4 +1,5 @@
-# Needs three secrets, in the environment or in a .env file. See docs/operating.md.
+# Needs three secrets, in the environment or in a .env file, whose other settings the service gets
+# too. See docs/operating.md.
 name: inventory
 
 services:
@@ -9,6 +10,9 @@ services:
     stop_grace_period: 15s
     ports:
       - "${INVENTORY_PUBLISH:-127.0.0.1:8000}:8000"
+    env_file:
+      - path: .env
+        required: false
     environment:
       INVENTORY_ADMIN_KEY: ${INVENTORY_ADMIN_KEY:?make one with openssl rand -hex 24}
       INVENTORY_DATABASE_URL: postgresql://inventory:${POSTGRES_PASSWORD:?}@postgres/inventory

@@ -2,15 +2,25 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from urllib.parse import SplitResult, unquote_to_bytes, urlsplit
 
 from platformdirs import user_cache_path, user_data_path
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 LOG_LEVELS = ("debug", "info", "warning", "error")
 _MOST_DAYS = 36_500
+_SHORTEST_ADMIN_KEY = 12
+_MAY_HOLD_AT = re.compile(r"(\w*(user|name|password|passfile)|host|path|options|ssl\w+)=")
+_LIBPQ_FILES = {
+    "sslrootcert": "root.crt",
+    "sslcrl": "root.crl",
+    "sslcert": "postgresql.crt",
+    "sslkey": "postgresql.key",
+}
 _METRICS_FOLDER = "PROMETHEUS_MULTIPROC_DIR"
 
 Networks = tuple[IPv4Network | IPv6Network, ...]
@@ -58,6 +68,11 @@ def load_service() -> ServiceAccess:
 
 def load() -> Settings:
     admin_key = _key("ADMIN_KEY")
+    if admin_key and len(admin_key) < _SHORTEST_ADMIN_KEY:
+        raise SetupError(
+            f"INVENTORY_ADMIN_KEY must have at least {_SHORTEST_ADMIN_KEY} characters. "
+            "`openssl rand -hex 24` makes a good one."
+        )
     log_level = (_get("LOG_LEVEL") or "info").lower()
     if log_level not in LOG_LEVELS:
         raise SetupError(f"INVENTORY_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}.")
@@ -75,6 +90,30 @@ def load() -> Settings:
             os.environ.get(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT") for kind in ("", "TRACES_")
         ),
     )
+
+
+def split_server_url(url: str) -> SplitResult:
+    """A password with a bare `/`, `?` or `#` would pass for a host and a port, and be logged."""
+    parts = urlsplit(url)
+    options = [option for option in parts.query.split("&") if not _MAY_HOLD_AT.match(option)]
+    if "#" in url or (parts.netloc and "@" in "".join([parts.path, *options])):
+        raise ValueError("a symbol is not percent-encoded")
+    if b"\0" in unquote_to_bytes(url):  # It raises for bytes that are not UTF-8.
+        raise ValueError("no server takes a NUL")
+    return parts
+
+
+def libpq_tls() -> dict[str, str]:
+    """The TLS options that libpq's variables and files give where a database URL does not."""
+    found = {}
+    for name, file in _LIBPQ_FILES.items():
+        with suppress(RuntimeError, OSError):  # There is no home, or it is closed to this user.
+            if (path := Path.home() / ".postgresql" / file).exists():
+                found[name] = str(path)
+    for name in ("sslmode", *_LIBPQ_FILES):
+        if value := os.environ.get(f"PG{name.upper()}"):
+            found[name] = value
+    return found
 
 
 def metrics_folder() -> str | None:

@@ -84,9 +84,9 @@ async def _prepare(config: settings.Settings, urls: settings.ServerUrls) -> str 
     async with runtime.connect(urls, upgrade=True) as service:
         await service.engine.load_scripts()
         store_id = await service.default_store_id()
+        await keys.set_from_environment(service.ledger, store_id, config.admin_key)
         if not config.admin_key:
             return await keys.create_first(service.ledger, store_id)
-        await keys.set_from_environment(service.ledger, store_id, config.admin_key)
         if not await service.keyring.identify(config.admin_key.encode()):
             raise settings.SetupError("INVENTORY_ADMIN_KEY has been revoked. Set another.")
         return None

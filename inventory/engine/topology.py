@@ -11,7 +11,7 @@ from redis.backoff import NoBackoff
 from redis.exceptions import RedisClusterException, RedisError
 
 from inventory.contract import limits
-from inventory.settings import SetupError
+from inventory.settings import SetupError, split_server_url
 
 Client = Redis | RedisCluster
 
@@ -33,7 +33,7 @@ class _Primary(Redis):
 def client(url: str) -> Client:
     """Connects to nothing yet."""
     try:
-        parts = urlsplit(url)
+        parts = split_server_url(url)
         scheme, _, topology = parts.scheme.partition("+")
         if topology == "sentinel":
             return _sentinel(scheme, parts)
@@ -58,6 +58,7 @@ def _options(url: str) -> dict[str, Any]:
         **parse_url(url),
         "max_connections": _CONNECTIONS,
         "decode_responses": False,
+        "encoding": "utf-8",
         # A retry after a lost reply would run a script twice.
         "retry": Retry(NoBackoff(), 0),
     }

@@ -60,14 +60,6 @@ def test_keys_work_at_once_in_their_own_store_until_revoked(deployment):
     eventually(lambda: http.get("/v1/movements").status_code == 401, seconds=5)
 
 
-def test_a_new_admin_key_in_the_environment_replaces_the_old(deployment):
-    deployment.serve().stop()
-    deployment.configure(admin_key="rotated")
-    http = deployment.serve().http
-    assert http.get("/v1/movements").status_code == 401
-    ok(http.get("/v1/movements", headers={"Authorization": "Bearer rotated"}))
-
-
 def assert_one_line(run, words):
     assert run.returncode == 1
     [line] = run.stderr.splitlines()

@@ -13,8 +13,6 @@ from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.statement import Statement
 from inventory.ledger.database.tables import api_keys, stores
 
-_FROM_ENVIRONMENT = "INVENTORY_ADMIN_KEY"
-
 
 class Key(Struct):
     id: str
@@ -56,7 +54,7 @@ async def create(ledger: Ledger, store_id: int, role: str, name: str | None = No
 
 
 async def create_first(ledger: Ledger, store_id: int) -> str | None:
-    """Makes an admin key unless the store has ever had one."""
+    """Makes an admin key unless the store has one, revoked or not."""
     async with ledger.transaction() as connection:
         # Several processes may be starting for the first time together.
         await connection.execute(select(func.pg_advisory_xact_lock(store_id)))
@@ -68,18 +66,24 @@ async def create_first(ledger: Ledger, store_id: int) -> str | None:
     return secret
 
 
-async def set_from_environment(ledger: Ledger, store_id: int, secret: str) -> None:
-    """Replaces the key that the environment gave before. A revoked key stays revoked."""
+async def set_from_environment(ledger: Ledger, store_id: int, secret: str | None) -> None:
+    """Removes any other key that the environment gave, with its sessions.
+
+    A revoked key stays revoked, and one that was made in another way stays as it is.
+    """
+    earlier = delete(api_keys).where(
+        api_keys.c.store_id == store_id,
+        api_keys.c.from_environment,
+        api_keys.c.revoked_at.is_(None),
+    )
     async with ledger.transaction() as connection:
-        await connection.execute(
-            delete(api_keys).where(
-                api_keys.c.store_id == store_id,
-                api_keys.c.name == _FROM_ENVIRONMENT,
-                api_keys.c.digest != digest(secret.encode()),
-                api_keys.c.revoked_at.is_(None),
-            )
-        )
-        await connection.execute(_insert(secret, store_id, "admin", _FROM_ENVIRONMENT))
+        # Or two processes that start together with different keys would leave both working.
+        await connection.execute(select(func.pg_advisory_xact_lock(store_id)))
+        if secret:
+            earlier = earlier.where(api_keys.c.digest != digest(secret.encode()))
+            key = _insert(secret, store_id, "admin", "INVENTORY_ADMIN_KEY")
+            await connection.execute(key.values(from_environment=True))
+        await connection.execute(earlier)
 
 
 async def valid(ledger: Ledger, digests: Collection[bytes]) -> dict[bytes, Key]:

@@ -7,16 +7,15 @@ from functools import cached_property
 from typing import Any
 
 import asyncpg
-from asyncpg.connect_utils import SessionAttribute
-from sqlalchemy import Executable, Row, exc
+from sqlalchemy import Executable, Row, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.ledger.database.address import address
+from inventory.ledger.database.hosts import Hosts
 from inventory.ledger.database.pool import Pool
 from inventory.ledger.database.statement import Record, Statement
-from inventory.settings import SetupError
 
 _WRITE_CONNECTIONS = 8
 _READ_CONNECTIONS = 6
@@ -25,12 +24,15 @@ _URGENT_CONNECTIONS = 2
 # Whatever the server's defaults: a commit is on disk, and a statement that waited for a lock
 # sees what the lock's holder wrote. The wait is bounded, because a server does not notice that a
 # waiting client has left: one locked store would fill every connection slot. Compiling a query
-# takes longer than running any of ours.
+# takes longer than running any of ours. An idle connection is never ended: one that was sent a
+# statement just then would leave it in doubt whether the statement ran.
 _SESSION = f"""
 SELECT set_config('synchronous_commit',
                   coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), false),
        set_config('default_transaction_isolation', 'read committed', false),
        set_config('jit', 'off', false),
+       CASE WHEN current_setting('idle_session_timeout', true) <> '0'
+            THEN set_config('idle_session_timeout', '0', false) END,
        set_config('lock_timeout', '{limits.DEADLINE_SECONDS - limits.PROBE_SECONDS}s', false)
 """
 # SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
@@ -64,6 +66,12 @@ def _reaching_postgres() -> Iterator[None]:
         raise Unavailable("Postgres is unavailable", error) from failure
 
 
+def _replace_if_closed(connection: Any, *_: object) -> None:
+    """The server ended it while it lay in the pool, so nothing has been sent on it."""
+    if connection.driver_connection.is_closed():
+        raise exc.DisconnectionError
+
+
 def of_store(rows: list[Record]) -> Record:
     if not rows:
         raise Unavailable("The ledger no longer has this store")
@@ -80,6 +88,7 @@ class Ledger:
     def __init__(self, url: str, connections: int = _READ_CONNECTIONS) -> None:
         self._url = url
         self._address = address(url)
+        self._hosts = Hosts(self._address.hosts)
         self._engine = create_async_engine(
             "postgresql+asyncpg://",
             creator=self._connect_for_queries,
@@ -88,6 +97,7 @@ class Ledger:
             max_overflow=0,
             hide_parameters=True,
         )
+        event.listen(self._engine.sync_engine, "checkout", _replace_if_closed)
         self._write_pool = Pool(self._connect, _WRITE_CONNECTIONS)
         self._fetch_pool = Pool(self._connect, connections)
 
@@ -157,21 +167,7 @@ class Ledger:
         )
 
     async def _connect(self) -> "asyncpg.Connection[Any]":
-        try:
-            connection: asyncpg.Connection[Any] = await asyncpg.connect(
-                **self._address.options,
-                timeout=limits.DEADLINE_SECONDS,
-                # A standby's recall would be stale.
-                target_session_attrs=SessionAttribute.primary,
-                server_settings={"application_name": "inventory"},
-            )
-        except OSError:  # An untrusted certificate is a ValueError too.
-            raise
-        except ValueError:
-            # asyncpg's message may quote part of the password.
-            raise SetupError(
-                "INVENTORY_DATABASE_URL is malformed. Percent-encode any symbols in its password."
-            ) from None
+        connection = await self._hosts.connect()
         try:
             await connection.execute(_SESSION)
         except BaseException:

@@ -115,6 +115,7 @@ api_keys = Table(
     Column("name", Text),
     required("created_at", Time, "now()"),
     Column("revoked_at", Time),
+    required("from_environment", Boolean, "false"),
 )
 
 locations = Table(
