@@ -84,7 +84,8 @@ local function amend(request, order)
   end
   local expired = order.state == "expired"
   if expired then
-    draft.state, draft.expires_ms = "held", entry.now_ms + order.ttl_ms
+    draft.state, draft.renewed_ms = "held", entry.now_ms
+    draft.expires_ms = entry.now_ms + order.ttl_ms
   end
   if takes then
     refusal = allocation.take(draft, not expired and order or nil, "amend", request)

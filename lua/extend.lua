@@ -22,7 +22,7 @@ local function extend(request, order)
   if not held then
     return refusal
   end
-  held.expires_ms = expires_ms
+  held.expires_ms, held.renewed_ms = expires_ms, entry.now_ms
   return orders.changed(held, order.state == "expired" and "held")
 end
 

@@ -18,10 +18,13 @@ local call = check.argument(cjson.decode(ARGV[2]), {
   locations = check.codes,
 })
 
--- A head below the floor is one that Redis has long passed.
-local doubt = chain.doubt(chain.head())
+-- A head below the floor is one that Redis has long passed. Until a generation's first entry is
+-- committed, the ledger may be refusing them all.
+local head = chain.head()
+local doubt = chain.doubt(head)
 if
   doubt and doubt ~= "below_floor"
+  or chain.ledger.starting and head.seq > chain.ledger.seq
   or not store.peek()
   or store.location_refusal(call.locations)
 then

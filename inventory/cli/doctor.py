@@ -15,7 +15,7 @@ _COLOURS = {"ok": "green", "unknown": "yellow", "warning": "yellow", "problem": 
 
 @click.command()
 def doctor() -> None:
-    """Check the servers' versions and settings, and say what to do. Exits 1 on a problem."""
+    """Check the servers, try a write on each, and say what to do. Exits 1 on a problem."""
     from importlib.metadata import version
     from platform import python_version
 

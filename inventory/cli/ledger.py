@@ -25,19 +25,24 @@ def migrate() -> None:
 def verify() -> None:
     """Check every store's counts. Safe under load. Exits 1 and names each difference."""
     from inventory.ledger.access.stores import names
+    from inventory.service.verify import Report
     from inventory.service.verify import verify as verify_store
 
-    async def check(service: "Service") -> tuple[int, int]:
-        known, found = await names(service.ledger), 0
-        for store_id, name in known.items():
-            for difference in await verify_store(service.engine, service.ledger, store_id):
+    async def check(service: "Service") -> list[Report]:
+        reports = []
+        for store_id, name in (await names(service.ledger)).items():
+            report = await verify_store(service.engine, service.ledger, store_id)
+            for difference in report.differences:
                 click.echo(f"{name}: {difference}")
-                found += 1
-        return len(known), found
+            if report.uncompared:
+                click.echo(f"{name}: Redis was not compared: {report.uncompared}", err=True)
+            reports.append(report)
+        return reports
 
-    checked, found = connected(check)
-    click.echo(f"Stores checked: {checked}. Differences: {found}.")
-    raise SystemExit(1 if found else 0)
+    reports = connected(check)
+    found = sum(len(report.differences) for report in reports)
+    click.echo(f"Stores checked: {len(reports)}. Differences: {found}.")
+    raise SystemExit(1 if found or any(report.unreachable for report in reports) else 0)
 
 
 @click.group()

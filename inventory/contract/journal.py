@@ -36,6 +36,10 @@ class Recall(Struct, gc=False):
     now_ms: int
     records: str
     """A JSON object from each name asked for to the record's JSON text, or to null."""
+    ahead_ms: int = 0
+    """How far `now_ms`, which is never before the last entry's time, is past the ledger's clock."""
+    has_standby: bool = False
+    """Commits wait for a synchronous standby. One that was cut short shows before that has it."""
 
 
 class Entry(Struct, gc=False):

@@ -55,6 +55,14 @@ DEADLINE_SECONDS = 4.5
 """Callers are promised an answer within 5 s. It must stay far below TOKEN_SECONDS."""
 PROBE_SECONDS = 1.0
 """How long to wait for a server when there is another way to answer."""
+COMMIT_SECONDS = 1.5
+"""Many times what any batch needs. It leaves time to try a slow batch's commands one by one."""
+LARGE_ENTRY_BYTES = 100_000
+"""About 1,000 lines. When a smaller entry is slow to commit, its size is not the cause."""
+CLOCK_STEP_MS = 1_000
+"""When the ledger's clock goes back by less, a store's time just waits for it."""
+READY_SECONDS = 0.25
+"""Readiness needs no key, so a worker tries its writes no more often than this."""
 WAITING_COMMANDS = 10_000
 """Per store and worker. More than this would miss the deadline, so it is refused at once."""
 WAITING_LINES = 50 * BATCH_LINES

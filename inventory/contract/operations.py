@@ -322,7 +322,7 @@ class Monitoring:
     # A 503 is the probe's answer, so a client does not try again.
     @Operation("GET /health/ready", None, Nothing, repeatable=_never)
     def ready(self) -> answers.Health:
-        """Redis and Postgres both answer."""
+        """Redis and Postgres both take a write."""
 
     @Operation("GET /metrics", READ, Nothing, media_type="text/plain; version=0.0.4")
     def get_metrics(self) -> str:

@@ -9,9 +9,11 @@ from typing import Any
 from redis.asyncio import RedisCluster
 from redis.exceptions import ResponseError
 
+from inventory.contract.events import ALERT_CHANNEL
 from inventory.contract.findings import Finding, judged
 from inventory.contract.refusals import Unavailable
-from inventory.engine.connection import Engine, reaching_redis
+from inventory.engine import probe
+from inventory.engine.connection import Engine, ScriptCall, reaching_redis
 from inventory.engine.scripts import scripts
 
 Ask = Callable[..., Awaitable[Any]]
@@ -36,6 +38,25 @@ async def findings(engine: Engine) -> AsyncIterator[Finding]:
                     yield found._replace(fact=f"{name}: {found.fact}")
         except Unavailable as error:
             yield _unreachable(name, error)
+    try:
+        async for found in _writes(engine):
+            yield found
+    except Unavailable as error:
+        yield _unreachable("Redis", error)
+
+
+async def _writes(engine: Engine) -> AsyncIterator[Finding]:
+    for shard, head in (await probe.unused_heads(engine)).items():
+        name = f"Redis {shard}".strip()
+        [reply] = await engine.attempt([ScriptCall("probe", head, (ALERT_CHANNEL,))])
+        if isinstance(reply, Exception):
+            advice = "Name a primary that has memory to spare, and let the user write inventory:*."
+            yield Finding("problem", f"{name}: refuses a write ({reply})", advice)
+            continue
+        yield Finding("ok", f"{name}: takes a write")
+        fact = f"{name}: {'lets' if reply else 'does not let'} us publish on {ALERT_CHANNEL}"
+        advice = f"Allow the user PUBLISH and &{ALERT_CHANNEL}. Alerts wait in Postgres meanwhile."
+        yield judged(bool(reply), "problem", fact, advice)
 
 
 def _primaries(engine: Engine) -> dict[str, Ask]:

@@ -21,6 +21,7 @@ from inventory.contract.journal import Head
 from inventory.contract.refusals import Unavailable
 from inventory.engine import keys, topology
 from inventory.engine.scripts import scripts
+from inventory.tasks import first_success
 
 _CONNECTIONS = 64
 
@@ -173,16 +174,6 @@ async def _answering_primary(cluster: RedisCluster) -> ClusterNode:
         return node
 
     await cluster.initialize()
-    pings = [asyncio.create_task(answering(node)) for node in cluster.get_primaries()]
-    failure = RedisError("The cluster has no primary")
-    try:
-        for ping in asyncio.as_completed(pings):
-            try:
-                return await ping
-            except RedisError as error:
-                failure = error
-        raise failure
-    finally:
-        for ping in pings:
-            ping.cancel()
-        await asyncio.gather(*pings, return_exceptions=True)
+    if not (primaries := cluster.get_primaries()):
+        raise RedisError("The cluster has no primary")
+    return await first_success([answering(node) for node in primaries])

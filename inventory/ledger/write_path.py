@@ -1,13 +1,15 @@
 """The write path's first and third steps. Their SQL is in functions/."""
 
+import asyncio
 from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from inventory.contract import limits
 from inventory.contract.journal import Entry, Head, Recall
 from inventory.contract.records import STOCK
-from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.connection import Ledger, TooSlow
 
 _RECALL = "SELECT * FROM inventory.recall($1, $2, $3) WHERE generation IS NOT NULL"
 _COMMIT = """
@@ -27,10 +29,11 @@ class Committed(Struct):
 async def recall(ledger: Ledger, store_id: int, names: Collection[str]) -> Recall:
     skus = [name[len(STOCK) :] for name in names if name.startswith(STOCK)]
     others = [name for name in names if not name.startswith(STOCK)] if skus else names
-    generation, seq, token, starting, now_ms, records = await ledger.call(
+    generation, seq, token, starting, now_ms, clock_ms, has_standby, records = await ledger.call(
         _RECALL, store_id, skus, others
     )
-    return Recall(Head(store_id, generation, seq, token, starting), now_ms, records)
+    head = Head(store_id, generation, seq, token, starting)
+    return Recall(head, now_ms, records, now_ms - clock_ms, has_standby)
 
 
 async def commit(
@@ -45,13 +48,17 @@ async def commit(
 
     Ends the recalled generation when told to `abandon` it, or when a claim is not held.
     """
-    generation, seq, token, starting, *applied = await ledger.call(
-        _COMMIT,
-        recalled.store_id,
-        recalled.generation,
-        recalled.seq,
-        list(claims),
-        abandon,
-        *(zip(*map(astuple, entries), strict=True) if entries else _NO_ENTRIES),
-    )
+    try:
+        async with asyncio.timeout(limits.COMMIT_SECONDS if entries else None):
+            generation, seq, token, starting, *applied = await ledger.call(
+                _COMMIT,
+                recalled.store_id,
+                recalled.generation,
+                recalled.seq,
+                list(claims),
+                abandon,
+                *(zip(*map(astuple, entries), strict=True) if entries else _NO_ENTRIES),
+            )
+    except TimeoutError as error:
+        raise TooSlow("Postgres ran out of time", error) from error
     return Committed(Head(recalled.store_id, generation, seq, token, starting), *applied)

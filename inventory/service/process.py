@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import Collection
 
-from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_STORE
-from inventory.contract.refusals import Unavailable
 from inventory.engine.connection import Engine
 from inventory.events.courier import Courier
 from inventory.events.followers import Followers
 from inventory.ledger.access import stores
 from inventory.ledger.database.connection import Ledger
 from inventory.service.keyring import Keyring
+from inventory.service.readiness import Readiness
 from inventory.service.store import Store
 from inventory.settings import Networks
 from inventory.writes.seen_skus import SeenSkus
@@ -32,6 +31,7 @@ class Service:
         self.busy_webhook_stores: Collection[int] = ()
         """Stores with a webhook for more than alerts. Others' ordinary commits wake nothing."""
         self.stopping = asyncio.Event()
+        self.check_ready = Readiness(engine, ledger).check
         self._seen_skus, self._slots = SeenSkus(), BatchSlots()
         self._default_store_id: int | None = None
 
@@ -55,14 +55,6 @@ class Service:
         if has_alerts or store_id in self.busy_webhook_stores:
             self.webhooks_due.set()
         self.followers.committed(store_id, has_alerts)
-
-    async def check_ready(self) -> None:
-        await stores.ping(self.ledger)
-        try:
-            async with asyncio.timeout(limits.PROBE_SECONDS):
-                await self.engine.ping()
-        except TimeoutError as error:
-            raise Unavailable("Redis is unavailable", error) from error
 
     async def close(self) -> None:
         await asyncio.gather(*(store.batcher.drain() for store in self.stores.values()))

@@ -4,13 +4,20 @@ import asyncio
 import time
 from datetime import timedelta
 
+import structlog
+
 from inventory.contract import limits
 from inventory.contract.journal import Head
 from inventory.engine import working_set
+from inventory.ledger import clock
 from inventory.ledger.access import stores
 from inventory.service.process import Service
+from inventory.writes.clock import was_corrected
+
+log = structlog.get_logger()
 
 TICK_SECONDS = 0.25
+_CLOCK_SECONDS = 1.0
 _ACTIVE = timedelta(seconds=15)
 _EVERY_STORE_SECONDS = 10.0
 _RENEW_SECONDS = 3600.0
@@ -22,7 +29,8 @@ class Upkeep:
         self._last_heads: dict[int, Head] = {}
         self._ageing: dict[int, tuple[float, Head]] = {}
         self._renew_at: dict[int, float] = {}
-        self._every_store_at = 0.0
+        self._every_store_at = self._clock_at = 0.0
+        self._clock_is_behind = False
 
     async def tick(self, now: float | None = None) -> None:
         now = time.monotonic() if now is None else now
@@ -33,12 +41,27 @@ class Upkeep:
         for head in heads:
             if store := self._service.stores.get(head.store_id):
                 store.link.saw(head)
+        if now >= self._clock_at:
+            self._clock_at = now + _CLOCK_SECONDS
+            await self._check_clock()
         shards = working_set.by_shard(self._service.engine, heads)
         # A shard that is away must not keep the others from forgetting.
         tended = (self._tend(shard, now) for shard in shards)
         for failure in await asyncio.gather(*tended, return_exceptions=True):
             if failure:
                 raise failure
+
+    async def _check_clock(self) -> None:
+        """A write rewinds its store's time, but holds must not wait for one."""
+        waiting = []
+        for store_id, last_ms, ahead_ms in await clock.stores_ahead(self._service.ledger.urgent):
+            if was_corrected(last_ms, ahead_ms):
+                self._service.store(store_id).load_soon()
+            else:
+                waiting.append(ahead_ms)
+        if waiting and not self._clock_is_behind:
+            log.warning("clock_behind", stores=len(waiting), behind_ms=max(waiting))
+        self._clock_is_behind = bool(waiting)
 
     async def _tend(self, heads: list[Head], now: float) -> None:
         positions = await working_set.positions(self._service.engine, heads)

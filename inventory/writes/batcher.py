@@ -26,6 +26,10 @@ class _Job(Struct, gc=False):
     answer: asyncio.Future[list[Result]]
 
 
+def _late() -> Result:
+    return Unavailable("The write did not finish in time")
+
+
 class Batcher:
     def __init__(self, link: StoreLink) -> None:
         self._link = link
@@ -91,7 +95,8 @@ class Batcher:
         jobs, lines = self._take()
         self._taken_lines += lines
         try:
-            await _Batch(jobs).write(self._link, self._decided)
+            if jobs:
+                await _Batch(jobs).write(self._link, self._decided)
         finally:
             self._taken_lines -= lines
             free_slot()
@@ -109,16 +114,20 @@ class Batcher:
             self._patience.cancel()
             self._patience = None
         jobs: list[_Job] = []
-        count = lines = 0
+        count, lines, now = 0, 0, self._loop.time()
         half = (self._waiting_lines + self._taken_lines) / 2
         enough = min(max(half, limits.OVERLAP_LINES), limits.SCRIPT_WORK)
         while self._queue and count < limits.BATCH_ORDERS and lines < enough:
             job = self._queue.popleft()
+            self._waiting -= len(job.commands)
+            self._waiting_lines -= job.lines
+            if job.deadline <= now and not job.answer.done():
+                job.answer.set_result([_late() for _ in job.commands])
+            if job.answer.done():  # It is too late, or its caller has gone.
+                continue
             jobs.append(job)
             count += len(job.commands)
             lines += job.lines
-        self._waiting -= count
-        self._waiting_lines -= lines
         if self._queue:
             self._start_if_due()
         return jobs, lines
@@ -153,19 +162,19 @@ class _Batch:
                 self._answer_next(failure)
 
     def _answer_overdue(self) -> None:
-        self._answer_next()
+        """Their results are filled in, so the write runs them no further."""
+        first = self._answered
+        results = [*self._answer_next()]
         while self._jobs and self._jobs[0].deadline <= self._loop.time():
-            self._answer_next()
+            results += self._answer_next()
+        self._results[first : self._answered] = results
         if self._jobs:
             self._timer = self._loop.call_at(self._jobs[0].deadline, self._answer_overdue)
 
-    def _answer_next(self, failure: Refusal | None = None) -> None:
+    def _answer_next(self, failure: Refusal | None = None) -> list[Result]:
         job, first = self._jobs.popleft(), self._answered
         self._answered += len(job.commands)
+        results = [result or failure or _late() for result in self._results[first : self._answered]]
         if not job.answer.done():
-            job.answer.set_result(
-                [
-                    result or failure or Unavailable("The write did not finish in time")
-                    for result in self._results[first : self._answered]
-                ]
-            )
+            job.answer.set_result(results)
+        return results

@@ -2,24 +2,27 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import Literal
 
 import structlog
 
 from inventory.contract import limits
-from inventory.contract.journal import Head
+from inventory.contract.journal import Entry, Head, Recall
 from inventory.contract.records import STOCK, Outcome
 from inventory.contract.refusals import Refusal, Unavailable
 from inventory.engine import working_set
 from inventory.engine.connection import Engine
 from inventory.engine.decide import Decision, decide
-from inventory.ledger.database.connection import DataRefused, Ledger
+from inventory.ledger.database.connection import DataRefused, Ledger, TooSlow, WritesRefused
+from inventory.ledger.probe import try_write
 from inventory.ledger.write_path import Committed, commit, recall
 from inventory.telemetry import metrics, tracing
 from inventory.telemetry.step import Step
+from inventory.writes.clock import Rewinder, was_corrected
 from inventory.writes.commands import Command
 from inventory.writes.seen_skus import SeenSkus
 from inventory.writes.slots import BatchSlots
@@ -27,6 +30,8 @@ from inventory.writes.slots import BatchSlots
 log = structlog.get_logger()
 
 Result = Outcome | Refusal
+Blame = Literal["poison", "slow", "too_large"]
+"""Why the ledger did not take a round's entries, where one of its own commands may be the cause."""
 
 
 @dataclass
@@ -42,6 +47,9 @@ class StoreLink:
     """Told the store's id, and whether there were alerts, when this worker commits events."""
     head: Head | None = None
     """The last head that this worker saw in the ledger."""
+    replicated: str = ""
+    """The token that this worker's last commit ended on, which any synchronous standby has."""
+    rewinder: Rewinder = field(default_factory=Rewinder)
 
     def saw(self, head: Head) -> None:
         known = self.head
@@ -51,7 +59,10 @@ class StoreLink:
 
 @dataclass
 class Write:
-    """Answers commands into `results`, which is whole so far as it goes if time runs out."""
+    """Answers commands into `results`, which is whole so far as it goes if time runs out.
+
+    The caller may answer the first commands itself, when it gives them up. They are not run then.
+    """
 
     link: StoreLink
     commands: Sequence[Command]
@@ -68,27 +79,35 @@ class Write:
         with tracing.batch_span(len(self.commands)):
             await self._settle(list(range(len(self.commands))))
 
-    async def _settle(self, pending: list[int]) -> None:
-        setbacks = strikes = 0
+    async def _settle(self, pending: list[int], strikes: int = 0) -> None:
+        setbacks = 0
+        pending = self._unanswered(pending)
         while pending:
-            poisoned = await self._round(pending)
-            left = [at for at in pending if self.results[at] is None]
+            blame = await self._round(pending)
+            left = self._unanswered(pending)
             setbacks = setbacks + 1 if len(left) == len(pending) else 0
-            if poisoned and len(left) > 1:
-                await self._settle(left[: len(left) // 2])
-                await self._settle(left[len(left) // 2 :])
+            if blame and len(left) > 1:
+                # Halving would wait for a slow offender again at each step.
+                slow = blame == "slow"
+                size = 1 if slow else (len(left) + 1) // 2
+                for first in range(0, len(left), size):
+                    await self._settle(left[first : first + size], strikes=int(slow))
                 return
-            # The first failure may be a damaged key's, which the new generation has left behind.
-            strikes += poisoned and len(pending) == 1
-            if left and strikes == 2:
-                self.results[left[0]] = Refusal("internal_error")
-                return
+            if blame and left and len(pending) == 1:
+                # The first failure may be a damaged key's, or a passing stall's.
+                strikes += 1
+                if strikes == 2 or blame == "too_large":
+                    self.results[left[0]] = _refusal(blame)
+                    return
             if setbacks == limits.SETBACKS:
                 raise Unavailable("Redis and Postgres keep disagreeing")
             pending = left
 
-    async def _round(self, pending: list[int]) -> bool:
-        """Answers what it can. True when one of these commands may be poison."""
+    def _unanswered(self, pending: list[int]) -> list[int]:
+        return [at for at in pending if self.results[at] is None]
+
+    async def _round(self, pending: list[int]) -> Blame | None:
+        """Answers what it can."""
         link, groups = self.link, self._next_calls(pending)
         known = link.head
         with Step("recall"):
@@ -99,8 +118,14 @@ class Write:
         link.saw(head)
         floor, self._floor = self._floor, None
         if floor and floor[0] == head.generation and head.seq < floor[1]:
-            await self._commit(head, [], "ledger_went_back")
-            return False
+            await self._commit(head, "ledger_went_back")
+            return None
+        if was_corrected(recalled.now_ms, recalled.ahead_ms):
+            if await link.rewinder.rewind(link.ledger, link.store_id):
+                await self._unlink(head)
+            return None
+        if self.results[pending[0]] is not None:  # It was given up during the recall.
+            return None
 
         requests = [
             (script, [self.commands[at].request for at in group])
@@ -108,10 +133,10 @@ class Write:
         ]
         with Step("decide", groups):
             decisions = await decide(link.engine, recalled, requests)
-        held, poisoned = await self._make_durable(head, decisions, lone=len(pending) == 1)
+        held, blame = await self._make_durable(recalled, decisions, lone=len(pending) == 1)
         for group, decision in zip(groups.values(), decisions, strict=True):
             self._take(head, group, decision, held)
-        return poisoned
+        return blame
 
     def _next_calls(self, pending: list[int]) -> dict[str, list[int]]:
         """Each script's first commands. It would leave the rest, after the cost of reading them."""
@@ -135,54 +160,80 @@ class Write:
         return list(set(names))
 
     async def _make_durable(
-        self, head: Head, decisions: list[Decision], *, lone: bool
-    ) -> tuple[list[str], bool]:
-        """Gives the tokens that the ledger holds, and whether our own work may be poison."""
-        reason, poisoned = None, False
+        self, recalled: Recall, decisions: list[Decision], *, lone: bool
+    ) -> tuple[list[str], Blame | None]:
+        """Gives the tokens that the ledger holds."""
+        head = recalled.head
+        reason = None
+        blame: Blame | None = None
         for decision in decisions:
             if decision.status == "disagree":
                 reason = decision.payload.decode()
             elif decision.status == "crashed":
                 log.error("script_crashed", store_id=head.store_id, error=decision.payload.decode())
-                reason, poisoned = "script_crashed", True
-        if not reason and not any(decision.entries for decision in decisions):
-            return [head.token], False
+                reason, blame = "script_crashed", "poison"
+        durable = not recalled.has_standby or head.token == self.link.replicated
+        held = [head.token] if durable else []
+        claims = {decision.token for decision in decisions}.difference(held, [""])
+        if not reason and not claims:
+            return held, None
         self.on_decided()
+        entries = [entry for decision in decisions for entry in decision.entries]
         try:
-            committed = await self._commit(head, decisions, reason)
+            committed = await self._commit(head, reason, claims, entries)
         except DataRefused as error:
             log.error("entry_refused", store_id=head.store_id, error=str(error))
-            # With a peer's entry in the tail, a lone command is not shown to be the offender.
-            poisoned = not lone or (decisions[0].wrote and len(decisions[0].entries) == 1)
-            emptied = [Decision(each.status, b"", each.token, []) for each in decisions]
-            committed = await self._commit(head, emptied, "entry_refused")
-        return [head.token, *committed.held], poisoned
+            committed = await self._commit(head, "entry_refused", claims)
+            blame = "poison" if not lone or _only_own(decisions[0]) else None
+        except TooSlow as error:
+            # Left in the journal, the entries would be part of every later commit.
+            log.warning("commit_too_slow", store_id=head.store_id, error=error.error)
+            committed = await self._commit(head, "commit_too_slow", claims)
+            blame = await self._blame_for_slowness(decisions[0]) if lone else "slow"
+        return held + committed.held, blame
 
-    async def _commit(self, head: Head, decisions: list[Decision], reason: str | None) -> Committed:
+    async def _blame_for_slowness(self, decision: Decision) -> Blame | None:
+        sizes = [len(each.levels + each.movements + each.orders) for each in decision.entries]
+        if decision.wrote and sizes[-1] >= max(*sizes, limits.LARGE_ENTRY_BYTES):
+            with suppress(Unavailable):  # Then nothing can be written, whatever its size.
+                await try_write(self.link.ledger)
+                return "too_large"
+        return "slow" if _only_own(decision) else None
+
+    async def _commit(
+        self,
+        head: Head,
+        reason: str | None,
+        claims: Collection[str] = (),
+        entries: Sequence[Entry] = (),
+    ) -> Committed:
+        """With a reason, it ends the generation."""
         link = self.link
         known = link.head if link.head and link.head.generation == head.generation else head
-        entries = {
-            entry.token: entry
-            for decision in decisions
-            for entry in decision.entries
-            if entry.seq > known.seq
-        }
-        claims = {decision.token for decision in decisions} - {"", head.token}
-        with Step("commit"):
-            committed = await commit(
-                link.ledger, head, entries.values(), claims, abandon=reason is not None
-            )
+        unseen = {entry.token: entry for entry in entries if entry.seq > known.seq}
+        try:
+            with Step("commit"):
+                committed = await commit(
+                    link.ledger, head, unseen.values(), claims, abandon=reason is not None
+                )
+        except WritesRefused:
+            await self._unlink(head)  # Reads must not show what the ledger has refused.
+            raise
         link.saw(committed.head)
+        link.replicated = committed.head.token
         if committed.has_events:
             link.on_events(link.store_id, committed.has_alerts)
         if committed.head.generation != head.generation:
             reason = reason or "overtaken"
             log.warning("generation_ended", store_id=head.store_id, reason=reason)
             metrics.GENERATION_CHANGES.labels(reason).inc()
-            with suppress(Unavailable, TimeoutError):  # The keys expire in any case.
-                async with asyncio.timeout(limits.PROBE_SECONDS):
-                    await working_set.unlink(link.engine, head)
+            await self._unlink(head)
         return committed
+
+    async def _unlink(self, head: Head) -> None:
+        with suppress(Unavailable, TimeoutError):  # The keys expire in any case.
+            async with asyncio.timeout(limits.PROBE_SECONDS):
+                await working_set.unlink(self.link.engine, head)
 
     def _take(self, head: Head, group: list[int], decision: Decision, held: list[str]) -> None:
         """Records a call's results. What gets none had no effect, and may go again."""
@@ -206,3 +257,17 @@ class Write:
             failure = Unavailable("Redis failed the write", Exception(decision.payload.decode()))
             for at in group:
                 self.results[at] = failure
+
+
+def _only_own(decision: Decision) -> bool:
+    """With a peer's entry in the tail, a lone command is not shown to be the offender."""
+    return decision.wrote and len(decision.entries) == 1
+
+
+def _refusal(blame: Blame) -> Refusal:
+    if blame == "too_large":
+        detail = "Postgres could not store this much in time, and nothing was changed. Split it."
+        return Refusal("too_large", detail)
+    if blame == "slow":
+        return Unavailable("Postgres did not store this request in time")
+    return Refusal("internal_error")

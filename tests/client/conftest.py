@@ -31,7 +31,7 @@ async def key(served):
     service = served.service
     store_id = await stores.create(service.ledger, f"test-{uuid.uuid4()}")
     yield await keys.create(service.ledger, store_id, "admin")
-    assert await verify(service.engine, service.ledger, store_id) == []
+    assert (await verify(service.engine, service.ledger, store_id)).differences == []
 
 
 @pytest.fixture(params=["blocking", "async"])

@@ -21,9 +21,10 @@ class Proxy:
         self._server.close()
         self.point_at(None)
 
-    def point_at(self, target):
+    def point_at(self, target, *, cut=True):
+        """Without `cut`, open connections stay with the old target."""
         self._target = target
-        for link in self._links:
+        for link in self._links if cut else ():
             link.cut()
 
     def go_silent(self):

@@ -57,6 +57,7 @@ class Rig:
             rig = cls()
             rig.folder = folder = stack.enter_context(scratch())
             rig.postgres = stack.enter_context(PostgresServer(folder))
+            rig.sql = rig.postgres.sql
             rig.to_postgres = await _proxies(stack, rig.postgres.layout.postgres_socket)
             databases = [
                 f"postgres://postgres@127.0.0.1:{p.port}/postgres" for p in rig.to_postgres
@@ -83,10 +84,6 @@ class Rig:
             yield connection
         finally:
             await connection.close()
-
-    async def sql(self, statement, *arguments):
-        async with self.connection() as connection:
-            return await connection.fetchval(statement, *arguments)
 
     async def tamper(self, *words):
         await asyncio.gather(*(api.tamper(*words) for api in self.apis))

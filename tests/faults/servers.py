@@ -1,9 +1,11 @@
 """Redis and Postgres processes that a test may kill, freeze and bring back."""
 
+import asyncio
+import os
 import shutil
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import asyncpg
 import psutil
@@ -16,7 +18,7 @@ from inventory import settings
 from inventory.embedded.layout import Layout
 from inventory.embedded.programs import Postgres
 from inventory.embedded.servers import programs
-from tests.support.process import eventually, free_port
+from tests.support.process import eventually, free_port, scratch
 
 PASSWORD = "p@ss/w:rd,#1"
 
@@ -112,6 +114,19 @@ def data_server(folder, *lines, certificates=None):
     return RedisServer(folder, *common, *lines, certificates=certificates)
 
 
+class _Disk:
+    def __init__(self, folder, url):
+        self._ballast, self.url = folder / "ballast", url
+
+    @contextmanager
+    def full(self):
+        self._ballast.write_bytes(bytes(shutil.disk_usage(self._ballast.parent).free))
+        try:
+            yield
+        finally:
+            self._ballast.unlink()
+
+
 class PostgresServer:
     def __init__(self, folder):
         self.layout = Layout(folder)
@@ -151,6 +166,32 @@ class PostgresServer:
         for process in [*parent.children(), parent]:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
+
+    async def sql(self, statement, *arguments):
+        connection = await asyncpg.connect(self.url)
+        try:
+            return await connection.fetchval(statement, *arguments)
+        finally:
+            await connection.close()
+
+    @asynccontextmanager
+    async def small_disk(self):
+        """A new database on a file system of its own, or None for a user who may not mount one."""
+        with scratch() as folder:
+            mount = ["mount", "-t", "tmpfs", "-o", "size=64m,mode=700", "tmpfs", folder]
+            if (await asyncio.to_thread(subprocess.run, mount, capture_output=True)).returncode:
+                yield None
+                return
+            try:
+                owner = self.layout.postgres.stat()
+                os.chown(folder, owner.st_uid, owner.st_gid)
+                await self.sql(f"CREATE TABLESPACE small LOCATION '{folder}'")
+                await self.sql("CREATE DATABASE small TABLESPACE small")
+                yield _Disk(folder, self.url.replace("///postgres", "///small"))
+                await self.sql("DROP DATABASE small WITH (FORCE)")
+                await self.sql("DROP TABLESPACE small")
+            finally:
+                await asyncio.to_thread(subprocess.run, ["umount", "--lazy", folder], check=True)
 
     def back_up(self):
         flags = "--checkpoint=fast", "--no-sync", "--no-manifest"

@@ -21,7 +21,9 @@ async def test_extend_lock_checks_the_holder_and_never_shortens(lua):
         lease = await lua.run("extend_lock", order_id="o", token="holder", ttl_ms=ttl_ms)
         assert lease == {"fence": 1, "expires_ms": 1_000_200}
     lua.now_ms += 200
-    assert await lua.refused("extend_lock", order_id="o", token="holder", ttl_ms=5) == "lock_lost"
+    lapsed = await lua.run("extend_lock", order_id="o", token="holder", ttl_ms=5)
+    assert lapsed["refusal"]["code"] == "lock_lost"
+    assert "lock" not in lua.entry()["orders"][0]
 
 
 async def test_release_lock_checks_the_holder(lua):

@@ -25,6 +25,8 @@ async def test_load_adopts_a_recalled_sku_only_if_it_is_absent(lua):
 
 async def test_read_tells_unloaded_from_zero_and_will_not_answer_from_behind(lua):
     await lua.reserve("o", {"A": 10})
+    assert await lua.raw("read", offers("A")) is None  # Nothing has been committed yet.
+    lua.commit()
     assert json.loads(await lua.raw("read", offers("A", "C", "B"))) == [0, None, 10]
     lua.head = replace(lua.head, seq=9)
     assert await lua.raw("read", offers("A")) is None

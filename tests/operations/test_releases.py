@@ -65,4 +65,4 @@ async def test_a_releases_data_is_whole_and_its_open_orders_go_on(urls, dump):
         await clock.expire(31 * 86400)
         assert ok(await http.get(f"{orders}/collect"))["state"] == "expired"
         store_id = await service.default_store_id()
-        assert await verify(service.engine, service.ledger, store_id) == []
+        assert (await verify(service.engine, service.ledger, store_id)).differences == []

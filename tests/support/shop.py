@@ -105,7 +105,9 @@ class Shop:
 
     async def differences(self):
         await self.store.batcher.drain()
-        return await verify(self.service.engine, self.service.ledger, self.id)
+        report = await verify(self.service.engine, self.service.ledger, self.id)
+        assert not report.unreachable, report.uncompared
+        return report.differences
 
     async def amend(self, order_id, quantities, **options):
         path = f"/v1/reservations/{quote(order_id, safe='')}/lines"

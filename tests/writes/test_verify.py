@@ -2,6 +2,8 @@
 
 import pytest
 
+from inventory.service.verify import Report, verify
+from tests.support.process import free_port
 from tests.support.shop import Shop
 from tests.support.steps import redis_keys, snapshot
 
@@ -44,13 +46,25 @@ async def test_damage_to_redis_is_named(damaged, name, count):
     await damaged.lose_redis()
 
 
-async def test_a_stale_or_empty_redis_is_no_difference(damaged):
+async def test_a_stale_or_empty_redis_is_no_difference_and_is_told_of(damaged):
+    async def report():
+        return await verify(damaged.service.engine, damaged.service.ledger, damaged.id)
+
+    assert await report() == Report([])
     restore = await snapshot(damaged)
     await damaged.reserve("next", {"A": 1})
     await restore()
-    assert await damaged.differences() == []
+    assert await report() == Report([], "what it holds is stale (behind)")
     await damaged.lose_redis()
-    assert await damaged.differences() == []
+    assert await report() == Report([], "it holds nothing for the store")
+
+
+def test_without_redis_the_ledger_is_still_checked_and_the_command_fails(deployment):
+    deployment.run("migrate")
+    deployment.configure(redis_url=f"redis://127.0.0.1:{free_port()}")
+    ran = deployment.run("verify")
+    assert (ran.returncode, ran.stdout) == (1, "Stores checked: 1. Differences: 0.\n")
+    assert ran.stderr.startswith("default: Redis was not compared: Redis is unavailable")
 
 
 @pytest.mark.parametrize(

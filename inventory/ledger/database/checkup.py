@@ -1,20 +1,42 @@
-"""Looks Postgres over, and changes nothing."""
+"""Looks Postgres over, and leaves it as it was."""
 
+import asyncio
+import time
+from collections import defaultdict
 from collections.abc import AsyncIterator
 
-from sqlalchemy import Connection, func, select, table
+from sqlalchemy import Connection, func, select, table, text
 from sqlalchemy.exc import DBAPIError
 
+from inventory.contract import limits
 from inventory.contract.findings import Finding, judged
 from inventory.contract.refusals import Unavailable
+from inventory.ledger import clock, probe
 from inventory.ledger.database import functions
-from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.connection import Ledger, TooSlow, WritesRefused
 from inventory.ledger.database.migrate import revisions
 from inventory.ledger.database.tables import SCHEMA
 from inventory.ledger.subscribers import webhooks
 
 _OLDEST_VERSION = 14
 _LATE_SECONDS = 300
+_OVERDUE_MS = 10_000
+_WATCH_SECONDS = 3.0
+_IS_IT_RUNNING = "See that `inventory serve` is running, and then read its log."
+_LATEST_HOLD = text("""
+SELECT (extract(epoch FROM inventory.clock() - min(expires_at)) * 1000)::bigint
+FROM inventory.reservations WHERE state = 'held'
+""")
+_CURSORS = text("""
+SELECT name, 'covering backorders', sku, record ->> 'cover'
+FROM inventory.stores JOIN inventory.skus ON store_id = id WHERE to_cover
+UNION ALL
+SELECT name, 'reviewing kits', sku, record ->> 'kit_pass'
+FROM inventory.stores JOIN inventory.skus ON store_id = id WHERE kit_pass IS NOT NULL
+UNION ALL
+SELECT name, 'reviewing SKUs', '', settings ->> 'review'
+FROM inventory.stores WHERE settings ? 'review'
+""")
 _MUST_BE_ON = {
     "fsync": "a power cut can lose answered orders",
     "full_page_writes": "a power cut can corrupt the ledger, unless the storage never tears a page",
@@ -49,7 +71,8 @@ async def _findings(ledger: Ledger) -> AsyncIterator[Finding]:
         schema = await connection.run_sync(_schema)
     yield schema
     if schema.level == "ok":
-        yield await _backlog(ledger)
+        for check in (_write, _clock, _overdue_holds, _follow_ups, _backlog):
+            yield await check(ledger)
 
 
 async def _setting(ledger: Ledger, name: str) -> str:
@@ -79,6 +102,63 @@ def _schema(connection: Connection) -> Finding:
     newer = current and current not in known
     advice = "Upgrade inventory." if newer else "Run `inventory migrate`."
     return judged(current == known[0], "problem", fact, advice)
+
+
+async def _write(ledger: Ledger) -> Finding:
+    try:
+        await probe.try_write(ledger)
+    except (WritesRefused, TooSlow) as error:
+        advice = (
+            "Look for a full disk, a read-only setting, a locked table or an absent synchronous "
+            "standby. Writes get 503 meanwhile."
+        )
+        return Finding("problem", f"takes no write ({error.error})", advice)
+    return Finding("ok", "takes a write")
+
+
+async def _clock(ledger: Ledger) -> Finding:
+    before_ms, now_ms, after_ms = _our_ms(), await clock.now_ms(ledger), _our_ms()
+    off_ms = max(now_ms - after_ms, before_ms - now_ms, 0)
+    if off_ms > limits.FUTURE_MS:
+        side = "ahead of" if now_ms > after_ms else "behind"
+        advice = "Set whichever is wrong. Holds, locks and counts all go by Postgres's."
+        return Finding("problem", f"its clock is {off_ms // 1000} s {side} this machine's", advice)
+    if ahead := [ahead_ms for _, _, ahead_ms in await clock.stores_ahead(ledger)]:
+        fact = f"its clock went back: stores up to {max(ahead) // 1000} s ahead of it: {len(ahead)}"
+        return Finding("warning", fact, "A running service sets them right within seconds.")
+    return Finding("ok", "its clock agrees with this machine's")
+
+
+def _our_ms() -> int:
+    return round(time.time() * 1000)
+
+
+async def _overdue_holds(ledger: Ledger) -> Finding:
+    [(late_ms,)] = await ledger.query(_LATEST_HOLD)
+    if not late_ms or late_ms < _OVERDUE_MS:
+        return Finding("ok", "no hold is overdue")
+    return Finding("warning", f"a hold is {late_ms // 1000} s overdue", _IS_IT_RUNNING)
+
+
+async def _follow_ups(ledger: Ledger) -> Finding:
+    """Work is stuck when none of a store's cursors of one kind moves while we watch."""
+    stuck, give_up = await _cursors(ledger), time.monotonic() + _WATCH_SECONDS
+    while stuck and time.monotonic() < give_up:
+        await asyncio.sleep(_WATCH_SECONDS / 10)
+        now = await _cursors(ledger)
+        stuck = {work: places for work, places in stuck.items() if places <= now[work]}
+    if not stuck:
+        return Finding("ok", "no follow-up work is stuck")
+    named = ", ".join(f"{kind} in the store {store}" for store, kind in sorted(stuck))
+    fact = f"follow-up work has not moved for {_WATCH_SECONDS:.0f} s: {named}"
+    return Finding("warning", fact, _IS_IT_RUNNING)
+
+
+async def _cursors(ledger: Ledger) -> dict[tuple[str, str], set[tuple[str, str]]]:
+    cursors = defaultdict[tuple[str, str], set[tuple[str, str]]](set)
+    for store, kind, sku, cursor in await ledger.query(_CURSORS):
+        cursors[store, kind].add((sku, cursor))
+    return cursors
 
 
 async def _backlog(ledger: Ledger) -> Finding:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import asyncpg
-from sqlalchemy import Executable, Row, event, exc
+from sqlalchemy import ExceptionContext, Executable, Row, event, exc
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from inventory.contract import limits
@@ -38,6 +38,9 @@ SELECT set_config('synchronous_commit',
 # SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
 _BAD_DATA = ("21", "22", "23", "54", "P0")
 _BAD_STATEMENT = "42"
+_READ_ONLY, _CANCELLED = "25006", "57014"
+# Also a full disk, no memory, and the class of I/O errors.
+_NO_WRITES = (_READ_ONLY, "53100", "53200", "58")
 _FAILURES = (
     OSError,
     asyncpg.PostgresError,
@@ -52,6 +55,14 @@ class DataRefused(Exception):
     """Postgres would refuse this data however often it were sent."""
 
 
+class WritesRefused(Unavailable):
+    """Postgres answers, but stores nothing for now. The statement had no effect."""
+
+
+class TooSlow(Unavailable):
+    """A statement ran out of time, by the server's `statement_timeout` or by our own bound."""
+
+
 @contextmanager
 def _reaching_postgres() -> Iterator[None]:
     try:
@@ -63,6 +74,10 @@ def _reaching_postgres() -> Iterator[None]:
             raise DataRefused(str(error)) from failure
         if state.startswith(_BAD_STATEMENT):
             raise
+        if state.startswith(_NO_WRITES):
+            raise WritesRefused("Postgres takes no writes", error) from failure
+        if state == _CANCELLED:
+            raise TooSlow("Postgres ran out of time", error) from failure
         raise Unavailable("Postgres is unavailable", error) from failure
 
 
@@ -70,6 +85,11 @@ def _replace_if_closed(connection: Any, *_: object) -> None:
     """The server ended it while it lay in the pool, so nothing has been sent on it."""
     if connection.driver_connection.is_closed():
         raise exc.DisconnectionError
+
+
+def _reconnect_if_read_only(context: ExceptionContext) -> None:
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
 
 
 def of_store(rows: list[Record]) -> Record:
@@ -98,6 +118,7 @@ class Ledger:
             hide_parameters=True,
         )
         event.listen(self._engine.sync_engine, "checkout", _replace_if_closed)
+        event.listen(self._engine.sync_engine, "handle_error", _reconnect_if_read_only)
         self._write_pool = Pool(self._connect, _WRITE_CONNECTIONS)
         self._fetch_pool = Pool(self._connect, connections)
 
@@ -108,8 +129,8 @@ class Ledger:
 
     async def close(self) -> None:
         for ledger in (self, self.urgent):
-            ledger._write_pool.drop_idle()
-            ledger._fetch_pool.drop_idle()
+            await ledger._write_pool.close()
+            await ledger._fetch_pool.close()
             await ledger._engine.dispose()
 
     async def call(self, statement: str, *arguments: object) -> Record:

@@ -157,7 +157,8 @@ $$;
 -- token which is absent now is absent for good.
 --
 -- It is one call, so a paused worker holds no lock. It is volatile, so each statement after the
--- lock sees what the lock's last holder wrote.
+-- lock sees what the lock's last holder wrote. Taking the lock is a write, so even a call that
+-- applies nothing returns only once the synchronous standbys have all that it vouches for.
 CREATE FUNCTION inventory.commit_journal(
   store bigint, recalled_generation text, recalled_seq bigint, claims text[], abandon boolean,
   seqs bigint[], entry_tokens text[], previous_tokens text[],
@@ -194,7 +195,7 @@ BEGIN
   ELSE
     held := ARRAY(
       SELECT kept.token FROM inventory.tokens AS kept
-      WHERE kept.store_id = store AND kept.seq > recalled_seq AND kept.token = ANY (claims));
+      WHERE kept.store_id = store AND kept.seq >= recalled_seq AND kept.token = ANY (claims));
   END IF;
 
   IF head.generation = recalled_generation AND (abandon OR NOT held @> claims) THEN

@@ -96,12 +96,14 @@ $$;
 -- A plan made while the tables were empty would scan them for as long as the connection lasts.
 CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[],
   OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT now_ms bigint,
-  OUT records text)
+  OUT clock_ms bigint, OUT has_standby boolean, OUT records text)
 LANGUAGE plpgsql STABLE
 SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 BEGIN
+  clock_ms := floor(extract(epoch FROM inventory.clock()) * 1000);
+  has_standby := current_setting('synchronous_standby_names') <> '';
   SELECT head.generation, head.seq, head.token, head.seq = head.start_seq,
-    greatest(head.at_ms, floor(extract(epoch FROM inventory.clock()) * 1000)::bigint), (
+    greatest(head.at_ms, clock_ms), (
     SELECT coalesce(json_object_agg(name, record), '{}') FROM (
       SELECT wanted, CASE WHEN starts_with(wanted, 'o:')
         THEN (SELECT record FROM inventory.reservations

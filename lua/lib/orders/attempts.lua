@@ -1,7 +1,7 @@
 -- The rate limit: an exact sliding window on each customer's reserve attempts.
 -- A window is a sorted set of attempt ids by time, outside the generation. Its key is declared
 -- after the journal's. An attempt keeps its id when a worker repeats the call, and so counts once.
-local entry = require("lib.journal.entry")
+local steady = require("lib.steady")
 local store = require("lib.stock.store")
 
 local attempts = {}
@@ -10,7 +10,7 @@ local windows = {}
 
 local function window_of(key, length_ms)
   if not windows[key] then
-    local start = entry.now_ms - length_ms
+    local start = steady.now_ms() - length_ms
     local stored = redis.call("ZCOUNT", key, "(" .. start, "+inf")
     windows[key] = { start = start, length_ms = length_ms, stored = stored, added = {} }
   end
@@ -49,7 +49,7 @@ end
 function attempts.write()
   for key, window in pairs(windows) do
     for _, id in ipairs(window.added) do
-      redis.call("ZADD", key, entry.now_ms, id)
+      redis.call("ZADD", key, steady.now_ms(), id)
     end
     if window.added[1] then
       redis.call("PEXPIRE", key, window.length_ms)

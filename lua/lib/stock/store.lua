@@ -1,5 +1,5 @@
 -- The store's own record: { settings, locations }.
---   settings   { rate_limit?, rate_window_seconds, last_ticket, review? }
+--   settings   { rate_limit?, rate_window_seconds, last_ticket, rewound_ms?, review? }
 --   locations  { { code, number, priority, name?, sellable, explicit_only } }, best first
 local entry = require("lib.journal.entry")
 local outcome = require("lib.outcome")
