@@ -216,3 +216,11 @@ async def test_stock_that_no_backorder_can_use_is_back_in_stock(shop):
     ok(await shop.reserve("o", {"A": 1}, locations=["north"]))
     await shop.restock({"A": 3})
     assert (await shop.alerts())[-2:] == [("stock.back_in", "A", 2), ("stock.back_in", "PAIR", 1)]
+
+
+async def test_a_kit_with_no_counted_part_has_no_limit_and_says_so_once(shop):
+    ok(await shop.policy("EBOOK", tracked=False))
+    await shop.kit("BUNDLE", {"EBOOK": 1})
+    ok(await shop.policy("EBOOK", max_per_customer=5))
+    assert await figure(shop, "BUNDLE") is None
+    assert [event["sku"] for event in await shop.events()].count("BUNDLE") == 1

@@ -38,8 +38,9 @@ end
 function edits.save(sku, record)
   local kept = {}
   for field, value in pairs(record) do
-    kept[field] = field ~= "levels" and value or nil
+    kept[field] = value
   end
+  kept.levels = nil
   records.put_resident("s:" .. sku, record)
   entry.set("skus", sku, { sku = sku, record = kept })
 end
