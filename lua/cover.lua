@@ -1,24 +1,27 @@
 #!lua
 -- Give a SKU's unallocated stock to the next of its backorders, oldest first.
 --
--- Whatever frees stock only sets the SKU's `cover` to { pass, after, claimed }, because the queue
--- may be of any length. Meanwhile stock.spare keeps those units from new orders. `waiting` is the
--- ledger's next page of the queues of `skus` after ticket `after`; `last` says that it was the end.
+-- Whatever frees stock only starts a pass, because the queue may be of any length. Meanwhile
+-- stock.spare keeps those units from new orders. The SKU's `cover` is
+--   pass, after  the pass's number, and the last ticket that it has seen
+--   claimed      the SKUs whose queues it goes through, each with the units that are held back for
+--                orders which cannot use them yet, for want of another part or of the right location
+--   supply?      for each of those, what was free when the pass began: { total, at }. It offers no
+--                more, since the orders that it has gone past have first call on what came later
+--   again?       stock has been freed since, so another pass follows
+--   served?      it has covered something
 --
--- An order that cannot use the stock yet, for want of another part or of the right location, keeps
--- its claim: `claimed` has the units of each SKU that are held back from those behind it. A pass
--- that could serve an order which needs other SKUs too starts again with their queues merged in,
--- so that a kit passes nobody who is older.
+-- `waiting` is the ledger's next page of the queues of `skus` after ticket `after`; `last` says that
+-- it was the end. A pass that could serve an order which needs other SKUs that have queues starts
+-- again with those merged in, so that a kit passes nobody who is older.
+local backorders = require("lib.orders.backorders")
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local edits = require("lib.stock.edits")
 local entry = require("lib.journal.entry")
-local holdings = require("lib.orders.holdings")
 local limits = require("lib.limits")
-local lines = require("lib.orders.lines")
 local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
-local pool = require("lib.stock.pool")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -34,92 +37,11 @@ local shape = {
   last = check.flag,
 }
 
-local function find(order, ticket)
-  for index, line in ipairs(order.lines) do
-    for at, place in ipairs(line.waiting or {}) do
-      if place.ticket == ticket then
-        return index, at
-      end
-    end
+local function new_pass(claimed, again)
+  for sku in pairs(claimed) do
+    claimed[sku] = 0
   end
-  return nil
-end
-
--- An unsplit order stays where it is.
-local function sources(order)
-  for _, line in ipairs(order.split == false and order.lines or {}) do
-    if line.allocations then
-      return store.sources({ line.allocations[1].location })
-    end
-  end
-  return store.sources(order.locations)
-end
-
-local function offered(parts, claimed)
-  local items = {}
-  stock.load(parts)
-  for _, part in ipairs(parts) do
-    local record = stock.get(part.sku)
-    items[part.sku] = pool.item(record, stock.unallocated(record) - (claimed[part.sku] or 0))
-  end
-  return items
-end
-
--- Adds the SKUs that serving the line has a bearing on, and says whether any was new.
--- An unsplit order's lines all follow the first to be placed.
-local function widen(claimed, order, served)
-  local wider = false
-  for _, line in ipairs(order.split == false and order.lines or { served }) do
-    for _, part in ipairs(line.waiting and lines.parts(line) or {}) do
-      wider = wider or not claimed[part.sku]
-      claimed[part.sku] = claimed[part.sku] or 0
-    end
-  end
-  return wider
-end
-
-local function covered(line, at, allocations)
-  local waiting = lines.first(line.waiting, math.huge)
-  waiting[at].quantity = waiting[at].quantity - lines.sum(allocations)
-  if waiting[at].quantity == 0 then
-    table.remove(waiting, at)
-  end
-  return lines.set_holding(lines.copy(line), lines.merged(line.allocations, allocations), waiting)
-end
-
--- Gives false when the pass must start again.
-local function serve(claimed, order, ticket)
-  local index, at = find(order, ticket)
-  if not index then
-    return true
-  end
-  local line = order.lines[index]
-  local parts, wanted = lines.parts(line), line.waiting[at].quantity
-  local allocations = pool.place(offered(parts, claimed), parts, wanted, sources(order))
-  allocations = order.split == false and { allocations[1] } or allocations
-  if allocations[1] then
-    if widen(claimed, order, line) then
-      return false
-    end
-    order.lines[index] = covered(line, at, allocations)
-    local cause = { order_id = order.order_id, actor = "backorders" }
-    holdings.change({ line }, { order.lines[index] }, "cover", cause)
-    orders.changed(order, "amended")
-  end
-  for _, part in ipairs(parts) do
-    local units = (wanted - lines.sum(allocations)) * part.quantity
-    claimed[part.sku] = claimed[part.sku] and claimed[part.sku] + units
-  end
-  return true
-end
-
-local function is_spent(claimed)
-  for sku, units in pairs(claimed) do
-    if stock.unallocated(stock.get(sku)) > units then
-      return false
-    end
-  end
-  return true
+  return { pass = store.ticket(), after = 0, claimed = claimed, again = again }
 end
 
 local function is_next_page(request, cover)
@@ -135,24 +57,56 @@ local function is_next_page(request, cover)
   return cover.after == request.after
 end
 
--- Gives whether the pass is over.
-local function serve_page(request, record, cover)
-  for index, place in ipairs(request.waiting) do
-    if not record.cover or is_spent(cover.claimed) then
-      return true
-    elseif index > 1 and entry.work >= limits.SCRIPT_WORK then
-      return false
-    elseif not serve(cover.claimed, orders.get(place.order_id), place.ticket) then
-      cover.pass, cover.after = store.ticket(), 0
-      for sku in pairs(cover.claimed) do
-        cover.claimed[sku] = 0
-      end
-      return false
+-- The parts of the page's orders from `first` on, as { { sku, quantity } } with what each waits for.
+local function parts_from(waiting, first)
+  local parts = {}
+  for index = first, #waiting do
+    if #parts >= limits.MERGED_QUEUES then
+      break
     end
-    cover.after = place.ticket
+    local place = backorders.find(orders.get(waiting[index].order_id), waiting[index].ticket)
+    for _, part in ipairs(place and backorders.bearing(place) or {}) do
+      parts[#parts + 1] = part
+    end
+  end
+  return parts
+end
+
+-- Merges the queues that the rest of the page needs too, rather than start again for each order.
+-- After progress it lets go of those merged earlier, which would otherwise pile up.
+local function wider_pass(request, cover, place, index)
+  local claimed = cover.served and { [request.sku] = 0 } or cover.claimed
+  local needed, later = backorders.bearing(place), parts_from(request.waiting, index + 1)
+  for at = 1, stock.load_some(later) do
+    needed[#needed + 1] = later[at]
+  end
+  for _, part in ipairs(needed) do
+    if backorders.has_rivals(part) then
+      claimed[part.sku] = 0
+    end
+  end
+  return new_pass(claimed, cover.again)
+end
+
+-- Gives the pass as it then stands, or nil when it is over.
+local function serve_page(request, record, cover)
+  for index, waiting in ipairs(request.waiting) do
+    if not record.cover or backorders.is_spent(cover) then
+      return nil
+    elseif index > 1 and entry.is_full() then
+      return cover
+    end
+    local place = backorders.find(orders.get(waiting.order_id), waiting.ticket)
+    if place and not backorders.is_loaded(place) then
+      stock.load_some(parts_from(request.waiting, index)) -- Asks for them all in one round.
+    end
+    if place and not backorders.serve(cover, place) then
+      return wider_pass(request, cover, place, index)
+    end
+    cover.after = waiting.ticket
   end
   -- A page that was read for an earlier pass is still in order, but may not be the last.
-  return request.last and request.pass == cover.pass
+  return not (request.last and request.pass == cover.pass) and cover or nil
 end
 
 return batch.run(shape, function(request)
@@ -160,7 +114,10 @@ return batch.run(shape, function(request)
   local record = stock.get(request.sku)
   local cover = record and record.cover
   if cover and is_next_page(request, cover) then
-    record.cover = not serve_page(request, record, cover) and record.cover or nil
+    backorders.note_supply(cover)
+    local going_on = serve_page(request, record, cover)
+    record.cover = record.cover and (going_on or cover.again and new_pass({ [request.sku] = 0 }))
+      or nil
     edits.save(request.sku, record)
     if not record.cover then
       edits.touch(request.sku) -- Its alerts have waited for this.

@@ -3,7 +3,7 @@
 -- With `happened_ms` it reports a fact, so a paid order that was released can ship what it gave back.
 -- Refuses, first match wins: not_found, id_reused, lock_lost, locked, not_confirmed,
 -- invalid_request (shipped in the future), unknown_location, invalid_request (which lines?),
--- exceeds_reserved, insufficient_on_hand
+-- exceeds_reserved, too_large, insufficient_on_hand
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
 local holdings = require("lib.orders.holdings")
@@ -91,9 +91,9 @@ local function fulfil(request, order)
     return refusal
   end
   request.happened_ms = past.moment(request.happened_ms)
-  local parcel, shortages = shipment.pack(order, wanted, request)
-  if shortages[1] then
-    return outcome.refuse("insufficient_on_hand", { shortages = shortages })
+  local parcel, unpackable = shipment.pack(order, wanted, request)
+  if not parcel then
+    return unpackable
   end
   -- Nothing below may refuse.
   shipment.send(order, parcel, request)

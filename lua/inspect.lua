@@ -21,4 +21,7 @@ if doubt then
 end
 
 local values = call.names[1] and redis.call("HMGET", chain.STATE, unpack(call.names)) or {}
+for index = 1, #values do
+  values[index] = values[index] and cjson.encode((cmsgpack.unpack(values[index])))
+end
 return { "", chain.after(chain.ledger.seq, limits.UNCOMMITTED_ENTRIES), values }

@@ -2,12 +2,13 @@
 -- Read SKUs, unless Redis is behind the ledger's head.
 -- ARGV: the ledger's head, then { view = "stock" or "offer", names, locations? } as JSON.
 -- `names` are those of the SKUs' records, which the worker makes faster than Lua would.
--- Reply: a JSON array of readings, or of offers with -1 for no limit. A SKU that is not loaded is
--- null. The whole reply is nil when Redis cannot answer.
+-- Reply: a JSON array of readings, or of offers with -1 for no limit, for the first SKUs or for all.
+-- A SKU that is not loaded is null. The whole reply is nil when Redis cannot answer.
 local availability = require("lib.stock.availability")
 local chain = require("lib.journal.chain")
 local check = require("lib.check")
 local digits = require("lib.journal.digits")
+local entry = require("lib.journal.entry")
 local limits = require("lib.limits")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
@@ -32,25 +33,28 @@ then
 end
 
 local function parts_loaded(record)
-  for _, part in ipairs(record.policy.components) do
-    if not stock.peek(part.sku) then
-      return false
-    end
-  end
-  return true
+  return (pcall(stock.load, record.policy.components))
 end
 
 local names, found, locations = call.names, {}, store.source_set(call.locations)
 local stored = names[1] and redis.call("HMGET", chain.STATE, unpack(names))
-local decode = cjson.decode
+local unpacked, enough = cmsgpack.unpack, nil
 for index = 1, #names do
-  local record = stored[index] and decode(stored[index])
+  local record = stored[index] and unpacked(stored[index])
   if not record or record.policy.components and not parts_loaded(record) then
     found[index] = "null"
   elseif call.view == "stock" then
     found[index] = cjson.encode(availability.reading(names[index]:sub(3), record))
   else
     found[index] = digits[availability.offer(record, locations) or -1]
+  end
+  if store.has_many_locations then
+    stock.weigh(record)
+  end
+  -- The first may have decoded parts that the rest share.
+  enough = enough or entry.work + limits.READ_WORK
+  if entry.work >= enough then
+    break
   end
 end
 return "[" .. table.concat(found, ",") .. "]"

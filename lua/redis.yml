@@ -6,6 +6,8 @@ globals:
     any: true
   cjson:
     any: true
+  cmsgpack:
+    any: true
   modules: # From the loader in inventory/engine/scripts.py.
     any: true
   redis:

@@ -18,12 +18,12 @@ local shape = {
 }
 
 return batch.run(shape, function(request)
-  stock.load_with_parts(request.lines)
+  local count = stock.load_some(request.lines)
   local review = store.get().settings.review
   if review and review.pass == request.pass and review.after == request.after then
-    for _, line in ipairs(request.lines) do
-      edits.touch(line.sku).loosened = true
-      review.after = line.sku
+    for index = 1, count do
+      review.after = request.lines[index].sku
+      edits.touch(review.after).loosened = true
     end
     store.edit_settings().review = request.lines[1] and review
   end

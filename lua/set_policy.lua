@@ -60,7 +60,7 @@ end
 
 return batch.run(shape, function(request)
   local sku = request.sku
-  stock.load_with_parts({ request })
+  stock.load_some({ request })
   local known = stock.get(sku) or edits.blank()
   local policy = fields.changed(known.policy, request)
   local unknown = stock.load(policy.components or {})

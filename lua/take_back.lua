@@ -2,7 +2,7 @@
 -- Record a return, and put the goods back on a shelf unless told not to. Locks do not stop it.
 -- Without `location` they go back to where they shipped from.
 -- Refuses, first match wins: not_found, id_reused, invalid_request (it happened in the future),
--- unknown_location, exceeds_fulfilled, invalid_request (which location?), not_stocked,
+-- unknown_location, exceeds_fulfilled, invalid_request (which location?), too_large, not_stocked,
 -- invalid_request (a level would overflow)
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
@@ -35,7 +35,10 @@ local function changes_of(request, items)
     local reason = "required, since " .. in_doubt .. " shipped from more than one location"
     return nil, outcome.invalid("location", reason)
   end
-  stock.load(changes)
+  local too_large = stock.changes_refusal(changes)
+  if too_large then
+    return nil, too_large
+  end
   past.less_counted(changes, request.happened_ms)
   return changes, stock_operation.kit_refusal(changes) or stock_operation.bounds_refusal(changes)
 end

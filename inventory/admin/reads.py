@@ -22,7 +22,8 @@ async def locations(request: PageRequest) -> list[Location]:
 
 
 async def stock_of(request: PageRequest, skus: Sequence[str]) -> list[Stock]:
-    return (await from_ledger.snapshot(request.ledger, request.store.id, skus)).stock()
+    readings = await from_ledger.readings(request.ledger, request.store.id, skus)
+    return [reading.answer() for reading in readings]
 
 
 async def newest_orders(request: PageRequest, limit: int, **filters: str) -> Page[Reservation]:

@@ -35,7 +35,7 @@ class Recall(Struct, gc=False):
     head: Head
     now_ms: int
     records: str
-    """A JSON object from each name asked for to the record's JSON text, or to null."""
+    """A JSON object from each name to the record's JSON text, or to null. Empty if it stopped."""
     ahead_ms: int = 0
     """How far `now_ms`, which is never before the last entry's time, is past the ledger's clock."""
     has_standby: bool = False

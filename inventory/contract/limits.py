@@ -10,6 +10,12 @@ LEVEL = 10**12
 """Redis's JSON encoder keeps 14 digits, which leaves room to sum levels."""
 LINES = 2_000
 """One order or stock operation is one script call, during which Redis serves nobody else."""
+LEVELS_READ = 100_000
+"""A script decodes all the levels of each SKU that it uses: 200 SKUs at 500 locations, say."""
+LEVELS_CHANGED = 5_000
+"""By one request. Each is a row and a movement, and the store's other commits wait for them."""
+PURCHASED_LINES = 100_000
+"""A limit per customer is checked against every line of theirs that has one of the limited SKUs."""
 BATCH_ORDERS = 500
 BATCH_LINES = 10_000
 """A batch of this size is decided and committed well within the deadline."""
@@ -78,13 +84,29 @@ BATCH_SLOTS = 8
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""
 SCRIPT_WORK = 1_000
-"""Lines after which a script call leaves its remaining requests for the next call."""
+"""Lines, or levels changed, after which a script call leaves the rest for the next call."""
+FEW_LOCATIONS = 8
+"""With no more than these, a line costs much the same whatever its SKU, so levels go uncounted."""
+LEVELS_DECODED_AS_A_LINE = 20
+LEVELS_SUMMED_AS_A_LINE = 200
+"""Otherwise this many levels are as much work as a line: when first read, and at each use."""
+LEVELS_ANSWERED = 5_000
+"""A script leaves a larger answer for the worker to read, a part at a time."""
+RECALL_LEVELS = 15_000
+"""One recall, or one read from the ledger, brings SKUs until they have this many levels."""
+RECALL_BYTES = 1_000_000
+RECALL_MS = 100
+"""Of large orders and of history. Past either, the batch is halved, so that few wait for it."""
 UNCOMMITTED_ENTRIES = 64
 """Scripts take no new work beyond this, so a stalled Postgres cannot fill Redis."""
 TOKEN_SECONDS = 600
 """How long the ledger can say whether it holds a script call's entry."""
 READ_SKUS = 500
-"""SKUs in one read script, so that a large read lets writes in between."""
+READ_WORK = 2_500
+"""SKUs in one read script, and lines of work after its first, so that writes get in between."""
+PAGE_LEVELS = 50_000
+PAGE_BYTES = 2_000_000
+"""A page of stock ends early at this many levels, and one of orders at this stored size."""
 
 # Redis's working set.
 
@@ -105,8 +127,10 @@ SWEEP_BYTES = 64_000
 """Stored size of the orders expired in one batch: a few hundred, since checkout waits behind it."""
 FEW_KITS = 10
 """A part in no more kits than this names them, and their events are committed with its own."""
-KITS_AT_ONCE = 100
-"""Such kits in one script call. Any more are left to follow."""
+MERGED_QUEUES = 200
+"""Queues of backorders that a pass takes on ahead of need. A page is read from each."""
+COVER_BYTES = 200_000
+"""Stored size of the waiting orders in one page, each of which is recalled whole."""
 KIT_PAGE = 250
 KIT_PAGES = 2
 """Kits in a call, and calls in each half second: 1,000 figures follow in 2 s, and sales go on."""

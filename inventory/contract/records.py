@@ -112,6 +112,8 @@ class Outcome(Struct, gc=False):
     created: bool = False
     order: OrderRecord | None = None
     stock: list[StockReading] = []
+    unread: list[str] = []
+    """In place of `stock`, SKUs that have too many levels for a script to answer with."""
     fence: int = 0
     expires_ms: int = 0
     released: bool = False

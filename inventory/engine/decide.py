@@ -12,7 +12,7 @@ from inventory.contract.records import Outcome
 from inventory.engine import keys
 from inventory.engine.connection import Engine, ScriptCall
 
-_outcomes = msgspec.json.Decoder(list[Outcome])
+_outcomes = msgspec.json.Decoder(list[Outcome], strict=False)  # A figure may come as text.
 
 
 class Decision(msgspec.Struct):

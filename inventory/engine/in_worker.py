@@ -1,5 +1,6 @@
 """Runs the scripts' rules in this process, so that reads and previews do not need Redis."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -15,34 +16,40 @@ Records = dict[str, Any]
 """By name: the store's, and those of the SKUs that are asked about and of their parts."""
 
 
-def figures(records: Records, skus: Sequence[str]) -> list[tuple[int | None, dict[str, int]]]:
-    """What is available of each SKU, and at each of its levels."""
-    found = _read(view="stock", skus=skus, records=records)
-    return [(each["available"], dict(each["at"].items())) for each in found]
+async def figures(records: Records, skus: Sequence[str]) -> list[dict[str, Any]]:
+    """Each SKU's `available`, and in `at` that of each of its levels."""
+    found = await _read(records, "stock", skus, None)
+    return [{"available": each["available"], "at": dict(each["at"].items())} for each in found]
 
 
-def offers(
+async def offers(
     records: Records, skus: Sequence[str], locations: Sequence[str] | None
 ) -> list[int | None]:
     """What a reservation could take of each SKU. None means any number."""
-    found = _read(view="offer", skus=skus, locations=locations, records=records)
+    found = await _read(records, "offer", skus, locations)
     return [None if units < 0 else units for units in found]
 
 
 def foretold(request: object, records: Records, now_ms: int) -> ChunkResult:
     """What a chunk of an import would do."""
-    found = _run("preview", request=msgspec.to_builtins(request), records=records, now_ms=now_ms)
+    lua, script = _compiled("preview")
+    call = {"request": msgspec.to_builtins(request), "records": records, "now_ms": now_ms}
+    found = script(lua.table_from(call, recursive=True))
     remarks = [Remark(**dict(each.items())) for each in (found["remarks"] or {}).values()]
     return ChunkResult(list(found["before"].values()), list(found["after"].values()), remarks)
 
 
-def _read(**call: object) -> list[Any]:
-    return list(_run("read", **call).values())
-
-
-def _run(name: str, **call: object) -> Any:
-    lua, script = _compiled(name)
-    return script(lua.table_from(call, recursive=True))
+async def _read(
+    records: Records, view: str, skus: Sequence[str], locations: Sequence[str] | None
+) -> list[Any]:
+    lua, script = _compiled("read")
+    read = script(lua.table_from(records, recursive=True))
+    names, sources = lua.table_from(skus), locations and lua.table_from(locations)
+    found: list[Any] = []
+    while len(found) < len(skus):
+        await asyncio.sleep(0)  # Other requests get in between the parts of a large read.
+        found += read(view, names, len(found) + 1, sources).values()
+    return found
 
 
 @cache

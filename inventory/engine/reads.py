@@ -5,27 +5,26 @@ from typing import TypeVar
 
 import msgspec
 
-from inventory.contract import limits
 from inventory.contract.journal import Head
 from inventory.contract.records import STOCK, StockReading
 from inventory.engine.connection import Engine, ScriptCall
 
 T = TypeVar("T")
 
-_readings = msgspec.json.Decoder(list[StockReading | None])
+# Not strict, since a figure of over 14 digits comes as text.
+_readings = msgspec.json.Decoder(list[StockReading | None], strict=False)
 _quantities = msgspec.json.Decoder(list[int | None])
 
 
-async def stock(engine: Engine, head: Head, skus: Sequence[str]) -> dict[str, StockReading]:
+async def stock(engine: Engine, head: Head, skus: Sequence[str]) -> list[StockReading | None]:
     return await _read(engine, head, {"view": "stock"}, skus, _readings)
 
 
 async def offers(
     engine: Engine, head: Head, skus: Sequence[str], locations: Sequence[str] | None
-) -> dict[str, int | None]:
-    """What a reservation could take of each SKU. None means any number."""
-    found = await _read(engine, head, {"view": "offer", "locations": locations}, skus, _quantities)
-    return {sku: None if units < 0 else units for sku, units in found.items()}
+) -> list[int | None]:
+    """What a reservation could take of each SKU, with -1 for any number."""
+    return await _read(engine, head, {"view": "offer", "locations": locations}, skus, _quantities)
 
 
 async def _read(
@@ -34,17 +33,11 @@ async def _read(
     call: dict[str, object],
     skus: Sequence[str],
     decoder: msgspec.json.Decoder[list[T | None]],
-) -> dict[str, T]:
-    """Leaves out SKUs that are not loaded, and all of them when Redis is behind `head`."""
-    chunks = [skus[at : at + limits.READ_SKUS] for at in range(0, len(skus), limits.READ_SKUS)]
-    calls = [
-        ScriptCall("read", head, (msgspec.json.encode({**call, "names": names}),))
-        for names in ([STOCK + sku for sku in chunk] for chunk in chunks)
-    ]
-    return {
-        sku: value
-        for chunk, reply in zip(chunks, await engine.run(calls), strict=True)
-        if reply
-        for sku, value in zip(chunk, decoder.decode(reply), strict=True)
-        if value is not None
-    }
+) -> list[T | None]:
+    """Answers for the first of up to READ_SKUS, with None for one that is not loaded.
+
+    It answers for none when Redis is behind `head`.
+    """
+    request = msgspec.json.encode({**call, "names": [STOCK + sku for sku in skus]})
+    [reply] = await engine.run([ScriptCall("read", head, (request,))])
+    return decoder.decode(reply) if reply else []

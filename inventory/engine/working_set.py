@@ -10,6 +10,9 @@ from inventory.engine import keys
 from inventory.engine.connection import Engine, ScriptCall, reaching_redis
 from inventory.engine.decide import parse_entries
 
+# A level takes at least 20 bytes, so one recall brings all the SKUs of such a list.
+_INSPECTED_BYTES = 20 * limits.RECALL_LEVELS
+
 
 class Position(msgspec.Struct):
     """A store's head in Redis."""
@@ -62,14 +65,15 @@ async def unlink(engine: Engine, head: Head) -> None:
 
 async def record_names(engine: Engine, head: Head) -> AsyncIterator[list[str]]:
     """Every record's name, in lists that `inspect` takes."""
-    names: list[str] = []
+    names, size = list[str](), 0
     with reaching_redis():
-        async for name, _ in engine.redis.hscan_iter(keys.state(head), count=limits.READ_SKUS):
+        async for name, record in engine.redis.hscan_iter(keys.state(head), count=limits.READ_SKUS):
             if not name.startswith((b"head", b"j:")):  # Those are the chain's.
                 names.append(name.decode())
-            if len(names) == limits.READ_SKUS:
+                size += len(record)
+            if len(names) == limits.READ_SKUS or size >= _INSPECTED_BYTES:
                 yield names
-                names = []
+                names, size = [], 0
     if names:
         yield names
 

@@ -11,7 +11,7 @@ from inventory.contract.journal import Entry, Head, Recall
 from inventory.contract.records import STOCK
 from inventory.ledger.database.connection import Ledger, TooSlow
 
-_RECALL = "SELECT * FROM inventory.recall($1, $2, $3) WHERE generation IS NOT NULL"
+_RECALL = "SELECT * FROM inventory.recall($1, $2, $3, $4) WHERE generation IS NOT NULL"
 _COMMIT = """
 SELECT * FROM inventory.commit_journal($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 """
@@ -26,14 +26,18 @@ class Committed(Struct):
     has_alerts: bool
 
 
-async def recall(ledger: Ledger, store_id: int, names: Collection[str]) -> Recall:
+async def recall(
+    ledger: Ledger, store_id: int, names: Collection[str], *, may_stop: bool = False
+) -> Recall:
+    """It brings only the first SKUs, if they have very many levels."""
+    names = list(dict.fromkeys(names))
     skus = [name[len(STOCK) :] for name in names if name.startswith(STOCK)]
     others = [name for name in names if not name.startswith(STOCK)] if skus else names
     generation, seq, token, starting, now_ms, clock_ms, has_standby, records = await ledger.call(
-        _RECALL, store_id, skus, others
+        _RECALL, store_id, skus, others, may_stop
     )
     head = Head(store_id, generation, seq, token, starting)
-    return Recall(head, now_ms, records, now_ms - clock_ms, has_standby)
+    return Recall(head, now_ms, records or "", now_ms - clock_ms, has_standby)
 
 
 async def commit(

@@ -7,7 +7,7 @@ from contextlib import suppress
 from inventory.contract import limits
 from inventory.contract.records import Outcome
 from inventory.contract.refusals import Refusal, Unavailable
-from inventory.reads.from_ledger import snapshot
+from inventory.reads import from_ledger
 from inventory.reads.stock import StockReader
 from inventory.writes import commands
 from inventory.writes.batcher import Batcher
@@ -37,7 +37,9 @@ class Store:
             # A batch's failure is shared, and must not gather every request's traceback.
             raise result.with_traceback(None)
         if result.follow_up:
-            return await self._followed_up(result, started + _FOLLOW_UP_SECONDS)
+            await self._follow_up(result, started + _FOLLOW_UP_SECONDS)
+        if result.unread:
+            result.stock = await from_ledger.readings(self.ledger, self.id, result.unread)
         return result
 
     def load_soon(self, skus: Sequence[str] = ()) -> None:
@@ -46,12 +48,11 @@ class Store:
             with suppress(Unavailable):
                 self._loading = self.batcher.submit([commands.load(skus[: limits.LINES])])
 
-    async def _followed_up(self, outcome: Outcome, until: float) -> Outcome:
+    async def _follow_up(self, outcome: Outcome, until: float) -> None:
         """Lets the caller see backorders covered, unless there are so many that it takes long."""
         with suppress(Refusal, TimeoutError):
             async with asyncio.timeout_at(until):
                 await asyncio.shield(self.follow_up.start())
                 if outcome.stock:
                     skus = [reading.sku for reading in outcome.stock]
-                    outcome.stock = (await snapshot(self.ledger, self.id, skus)).readings()
-        return outcome
+                    outcome.stock = await from_ledger.readings(self.ledger, self.id, skus)

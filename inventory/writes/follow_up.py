@@ -11,7 +11,7 @@ import structlog
 from msgspec.structs import asdict
 
 from inventory.contract import limits
-from inventory.contract.records import ORDER, STOCK, STORE
+from inventory.contract.records import ORDER, STORE
 from inventory.contract.refusals import Refusal
 from inventory.ledger.stock import follow_ups
 from inventory.writes.batcher import Batcher
@@ -55,13 +55,14 @@ class FollowUp:
             for _ in range(limits.KIT_PAGES):
                 if not (pages := await follow_ups.next_kits(self._ledger, self._store_id)):
                     break
-                skus = [sku for page in pages for sku in (page.sku, *page.kits)]
-                await self._submit([Command("review_kits", {"pages": pages}, (), len(skus), skus)])
+                await self._submit([_kits_command(page) for page in pages])
 
     async def _submit(self, chunks: list[Command]) -> None:
-        for result in await self._batcher.submit(chunks):
-            if isinstance(result, Refusal):
-                raise result
+        """A chunk that fails holds up no other."""
+        results = await self._batcher.submit(chunks)
+        refusals = [result for result in results if isinstance(result, Refusal)]
+        if len(refusals) == len(results):
+            raise refusals[0]
 
     @contextmanager
     def _pausing(self) -> Iterator[None]:
@@ -71,20 +72,23 @@ class FollowUp:
             log.warning("follow_up_paused", store_id=self._store_id, detail=refusal.detail)
 
     async def _next_chunks(self) -> list[Command]:
-        if review := await follow_ups.next_review(self._ledger, self._store_id):
-            lines = [{"sku": sku} for sku in review.skus]
-            request = {"pass": review.number, "after": review.after, "lines": lines}
-            recall = [STORE, *(STOCK + sku for sku in review.skus)]
-            return [Command("review", request, recall, len(lines))]
-        return [
-            Command(
-                "cover",
-                {**asdict(cover), "pass": cover.number},
-                [
-                    *(STOCK + sku for sku in cover.skus),
-                    *(ORDER + place["order_id"] for place in cover.waiting),
-                ],
-                len(cover.waiting),
-            )
-            for cover in await follow_ups.next_covers(self._ledger, self._store_id)
-        ]
+        review = await follow_ups.next_review(self._ledger, self._store_id)
+        covers = await follow_ups.next_covers(self._ledger, self._store_id)
+        return [*map(_review_command, [review] if review else []), *map(_cover_command, covers)]
+
+
+def _review_command(review: follow_ups.Review) -> Command:
+    lines = [{"sku": sku} for sku in review.skus]
+    request = {"pass": review.number, "after": review.after, "lines": lines}
+    return Command("review", request, (STORE,), len(lines), review.skus)
+
+
+def _cover_command(cover: follow_ups.Cover) -> Command:
+    orders = [ORDER + place["order_id"] for place in cover.waiting]
+    return Command(
+        "cover", {**asdict(cover), "pass": cover.number}, orders, len(orders), cover.skus
+    )
+
+
+def _kits_command(page: follow_ups.KitPage) -> Command:
+    return Command("review_kits", asdict(page), (), len(page.kits), [page.sku, *page.kits])

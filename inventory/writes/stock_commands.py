@@ -57,7 +57,7 @@ def count(body: requests.Count, actor: str) -> Command:
         "count", body.id, list(lines.values()), actor, reason=body.reason, as_of_ms=as_of_ms
     )
     if as_of_ms is not None:
-        command.recall = [*command.recall, *(_moved(as_of_ms, *level) for level in lines)]
+        command.recall = [*command.recall, *(_moved(as_of_ms, sku) for sku, _ in lines)]
     return command
 
 
@@ -93,7 +93,7 @@ def import_chunk(
         "received": received,
     }
     timed = [] if received else [step for step in steps if step.as_of_ms is not None]
-    moved = (_moved(step.as_of_ms, step.sku, step.location) for step in timed)
+    moved = (_moved(step.as_of_ms, step.sku) for step in timed)
     recall = [OPERATION + operation, STORE, *moved]
     return Command("import", request, recall, len(lines), [step.sku for step in steps])
 
@@ -113,8 +113,8 @@ def set_store(body: requests.SetStore) -> Command:
     return Command("set_store", request, (STORE,))
 
 
-def _moved(since_ms: int | None, sku: str, location: str) -> str:
-    return f"{MOVED}{since_ms}\t{sku}\t{location}"
+def _moved(since_ms: int | None, sku: str) -> str:
+    return f"{MOVED}{since_ms}\t{sku}"
 
 
 def _given(body: Struct) -> dict[str, Any]:

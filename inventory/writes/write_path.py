@@ -30,8 +30,8 @@ from inventory.writes.slots import BatchSlots
 log = structlog.get_logger()
 
 Result = Outcome | Refusal
-Blame = Literal["poison", "slow", "too_large"]
-"""Why the ledger did not take a round's entries, where one of its own commands may be the cause."""
+Blame = Literal["poison", "slow", "too_large", "heavy"]
+"""Why the ledger did not give a round's records or take its entries, if a command may be the cause."""
 
 
 @dataclass
@@ -69,8 +69,8 @@ class Write:
     results: list[Result | None]
     on_decided: Callable[[], None]
     """Called before each commit, when Redis is free for the next batch."""
-    _wanted: set[str] = field(default_factory=set)
-    """Records that scripts have asked for."""
+    _wanted: list[str] = field(default_factory=list)
+    """Records that scripts have asked for, first needed first."""
     _floor: tuple[str, int] | None = None
     """The generation and floor that a script said the last recall was below."""
 
@@ -80,7 +80,7 @@ class Write:
             await self._settle(list(range(len(self.commands))))
 
     async def _settle(self, pending: list[int], strikes: int = 0) -> None:
-        setbacks = 0
+        setbacks, self._wanted = 0, []
         pending = self._unanswered(pending)
         while pending:
             blame = await self._round(pending)
@@ -111,7 +111,10 @@ class Write:
         link, groups = self.link, self._next_calls(pending)
         known = link.head
         with Step("recall"):
-            recalled = await recall(link.ledger, link.store_id, self._to_recall(groups))
+            names = self._to_recall(groups)
+            recalled = await recall(link.ledger, link.store_id, names, may_stop=len(pending) > 1)
+        if not recalled.records:
+            return "heavy"
         head = recalled.head
         if known and known.generation == head.generation and head.seq < known.seq:
             link.head = None  # The ledger went back in time, and needs its lost entries again.
@@ -150,6 +153,8 @@ class Write:
 
     def _to_recall(self, groups: dict[str, list[int]]) -> list[str]:
         names, skus = list(self._wanted), list[str]()
+        # Redis keeps the SKUs that come, and scripts ask again for any that do not.
+        self._wanted = [name for name in names if not name.startswith(STOCK)]
         for at in chain(*groups.values()):
             command = self.commands[at]
             names += command.recall
@@ -157,7 +162,7 @@ class Write:
         generation = self.link.head.generation if self.link.head else ""
         if cold := self.link.seen_skus.first_seen(generation, skus):
             names += [STOCK + sku for sku in cold]
-        return list(set(names))
+        return names
 
     async def _make_durable(
         self, recalled: Recall, decisions: list[Decision], *, lone: bool
@@ -248,7 +253,7 @@ class Write:
                 script, [each.refusal["code"] if each.refusal else "ok" for each in outcomes]
             )
         elif decision.status == "missing":
-            self._wanted.update(decision.missing())
+            self._wanted += decision.missing()
         elif decision.status == "below_floor":
             self._floor = head.generation, int(decision.payload)
         elif decision.status == "not_run" or (

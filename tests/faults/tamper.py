@@ -106,6 +106,8 @@ def trust_every_token():
 
 def _recalling(prefix, change):
     def change_recall(recalled, *_):
+        if not recalled.records:
+            return recalled
         records = json.loads(recalled.records)
         for name, text in records.items():
             if text and name.startswith(prefix):

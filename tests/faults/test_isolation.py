@@ -82,9 +82,9 @@ def slow_recall(monkeypatch):
     """Batches wait at their first step until this event is set."""
     real, go_on = write_path.recall, asyncio.Event()
 
-    async def recall(*arguments):
+    async def recall(*arguments, **options):
         await go_on.wait()
-        return await real(*arguments)
+        return await real(*arguments, **options)
 
     monkeypatch.setattr(write_path, "recall", recall)
     yield go_on

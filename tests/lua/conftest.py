@@ -3,6 +3,7 @@
 import json
 import secrets
 
+import msgspec
 import pytest
 
 from inventory.contract.journal import Head, Recall, rows
@@ -72,7 +73,7 @@ class Scripts:
         return await self.run("set_location", code=code, set=fields, clear=[], **request)
 
     async def record(self, name):
-        return json.loads(await self.engine.redis.hget(self.state, name))
+        return msgspec.msgpack.decode(await self.engine.redis.hget(self.state, name))
 
     async def level(self, sku, location="default"):
         level = (await self.record(f"s:{sku}"))["levels"][location]

@@ -58,6 +58,7 @@ async def test_a_page_from_an_earlier_pass_cannot_end_a_later_one(lua, queue):
 
 
 async def test_a_kit_is_served_only_from_a_page_of_all_its_parts_queues(lua, queue):
+    await lua.reserve("rival", {"B": 1}, force=True)
     await lua.restock(A=2, B=1)
     served, at = await cover(lua, queue)
     assert (served, at["after"], at["claimed"]) == ([], 0, {"A": 0, "B": 0})

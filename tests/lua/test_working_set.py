@@ -14,7 +14,7 @@ def offers(*skus):
 
 
 async def test_load_adopts_a_recalled_sku_only_if_it_is_absent(lua):
-    stale = json.loads(await lua.engine.redis.hget(lua.state, "s:A"))
+    stale = await lua.record("s:A")
     stale["levels"]["default"]["on_hand"] = 77
     lua.recalled |= {"s:A": json.dumps(stale), "s:C": json.dumps(stale)}
     lua.commit()

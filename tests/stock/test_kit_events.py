@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from msgspec.structs import asdict
 
 from inventory.contract import limits
 from inventory.ledger.stock import follow_ups
@@ -19,8 +20,8 @@ async def heard(shop):
 
 
 async def next_page(shop):
-    pages = await follow_ups.next_kits(shop.service.ledger, shop.id)
-    return Command("review_kits", {"pages": pages}, ())
+    [page] = await follow_ups.next_kits(shop.service.ledger, shop.id)
+    return Command("review_kits", asdict(page), ())
 
 
 async def settle(shop):

@@ -20,9 +20,9 @@ def calls(monkeypatch):
     seen = defaultdict(list)
 
     def watch(step, real):
-        async def watched(*arguments):
+        async def watched(*arguments, **options):
             seen[step].append(arguments[-1])
-            return await real(*arguments)
+            return await real(*arguments, **options)
 
         monkeypatch.setattr(write_path, step, watched)
 

@@ -36,11 +36,12 @@ async def test_damage_to_the_ledger_is_named(damaged, damage, named):
     assert any(named in difference for difference in await damaged.differences())
 
 
-@pytest.mark.parametrize(("name", "count"), [("s:A", b'"reserved":'), ("t:", b'"rate_limit":')])
+@pytest.mark.parametrize(("name", "count"), [("s:A", b"reserved"), ("t:", b"rate_limit")])
 async def test_damage_to_redis_is_named(damaged, name, count):
     redis, (state, _) = damaged.service.engine.redis, await redis_keys(damaged)
     stored = await redis.hget(state, name)
-    await redis.hset(state, name, stored.replace(count, count + b"1"))
+    at = stored.index(count) + len(count)  # In MessagePack, a small number is one byte.
+    await redis.hset(state, name, stored[:at] + bytes([stored[at] + 1]) + stored[at + 1 :])
     [difference] = await damaged.differences()
     assert difference.startswith(f"'{name}' is ")
     await damaged.lose_redis()

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
+from inventory.contract import limits
 from inventory.contract.journal import ROWS
 
 _FOLDER = Path(__file__).parent.parent / "functions"
 # In those files `{{levels.sku}}` is that cell of the row which starts at `cell[i]`, and
-# `{{levels}}` is the number of cells in a row.
+# `{{levels}}` is the number of cells in a row. A name in capitals is one of the limits.
 _CELL = re.compile(r"\{\{(\w+)(?:\.(\w+))?\}\}")
 _DROP_ALL = """
 DO $$ BEGIN
@@ -44,5 +45,7 @@ def _digest() -> str:
 
 
 def _cell(named: re.Match[str]) -> str:
+    if named[1].isupper():
+        return str(getattr(limits, named[1]))
     layout = ROWS[named[1]]
     return f"cell[i + {layout.index(named[2])}]" if named[2] else str(len(layout))

@@ -148,10 +148,12 @@ skus = Table(
         BigInteger,
         Computed("(record -> 'kit_pass' -> 'number')::bigint", persisted=True),
     ),
+    Column(
+        "cover_pass", BigInteger, Computed("(record -> 'cover' -> 'pass')::bigint", persisted=True)
+    ),
     _mark("active", _ACTIVE),
     _mark("low", f"record ? 'low' AND {_ACTIVE}"),
     _mark("out", f"record ? 'out' AND {_ACTIVE}"),
-    _mark("to_cover", "record ? 'cover'"),
     _mark("renamed", "record ? 'code'"),
     Column("sku", Id, primary_key=True),
     Column("code", Id, Computed(_CODE, persisted=True)),
@@ -164,7 +166,7 @@ skus = Table(
     index_where("low", "skus_low", "store_id", "code"),
     index_where("out", "skus_out", "store_id", "code"),
     index_where("NOT active", "skus_inactive", "store_id", "code"),
-    index_where("to_cover", "skus_to_cover", "store_id", "sku"),
+    index_where("cover_pass IS NOT NULL", "skus_to_cover", "store_id", "cover_pass"),
     index_where("kit_pass IS NOT NULL", "skus_with_kit_pass", "store_id", "kit_pass"),
     postgresql_with={"fillfactor": 90},
 )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import get_args
 
 import msgspec
-from sqlalchemy import ColumnElement, bindparam, literal, select, union_all
+from sqlalchemy import ColumnElement, bindparam, case, func, literal, select, union_all
 
+from inventory.contract import limits
 from inventory.contract.answers import Page, Reservation
 from inventory.contract.fields import State
 from inventory.contract.records import OrderRecord
@@ -57,10 +58,14 @@ async def _find(
         for state in ([wanted.state] if wanted.state else get_args(State))
     ]
     merged = union_all(*by_state).subquery()
-    query = page_of(select(merged.c.number, merged.c.record), merged.c.number, wanted)
-    return paged(
-        await ledger.query(query), wanted.limit, lambda row: _order.decode(row[1]).answer()
-    )
+    size = func.octet_length(merged.c.record)
+    place = merged.c.number.desc() if wanted.newest_first else merged.c.number
+    earlier = func.sum(size).over(order_by=place, rows=(None, 0)) - size
+    record = case((earlier < limits.PAGE_BYTES, merged.c.record))
+    rows = await ledger.query(page_of(select(merged.c.number, record), merged.c.number, wanted))
+    # A page of very large orders ends early.
+    limit = min(wanted.limit, sum(row[1] is not None for row in rows))
+    return paged(rows, limit, lambda row: _order.decode(row[1]).answer())
 
 
 def _filters(wanted: FindReservations) -> Iterator[ColumnElement[bool]]:

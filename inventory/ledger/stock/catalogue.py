@@ -29,8 +29,9 @@ from inventory.ledger.database.tables import functions, levels, skus
 _store = msgspec.json.Decoder(StoreRecord)
 
 _RECORDS = text("""
-WITH asked AS MATERIALIZED (SELECT * FROM inventory.stock_records(:store_id, :skus))
-SELECT json_object_agg(name, record::json)::text FROM (
+WITH asked AS MATERIALIZED (SELECT * FROM inventory.stock_records(:store_id,
+  inventory.first_skus(:store_id, :skus, with_parts => true)))
+SELECT (SELECT count(*) FROM asked), json_object_agg(name, record::json)::text FROM (
   SELECT 't:', inventory.store_record(:store_id)::text
   UNION ALL SELECT 's:' || sku, record FROM asked
   UNION ALL SELECT 's:' || sku, record FROM inventory.stock_records(:store_id, ARRAY(
@@ -41,11 +42,14 @@ SELECT json_object_agg(name, record::json)::text FROM (
 
 async def records(
     ledger: Ledger, store_id: int, wanted: Sequence[str], seconds: float
-) -> dict[str, Any]:
-    """One snapshot of the store's record, the SKUs' records and their parts', by name."""
+) -> tuple[int, dict[str, Any]]:
+    """One snapshot of the store's record, the first SKUs' records and their parts', by name.
+
+    Gives how many of the SKUs it is for.
+    """
     query = _RECORDS.bindparams(store_id=store_id, skus=list(wanted))
-    [(found,)] = await ledger.query(query, seconds)
-    return msgspec.json.decode(found, type=dict[str, Any])
+    [(count, found)] = await ledger.query(query, seconds)
+    return count, msgspec.json.decode(found, type=dict[str, Any])
 
 
 async def store_record(ledger: Ledger, store_id: int) -> StoreRecord:
@@ -75,8 +79,12 @@ async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[str]:
         query = select(both).order_by(both.c.code).limit(size)
     found = await ledger.query(query)
     page = found[: wanted.limit]
-    cursor = page[-1].code.encode().hex() if len(found) > wanted.limit else None
+    cursor = cursor_after(page[-1].code) if len(found) > wanted.limit else None
     return Page([row.sku for row in page], cursor)
+
+
+def cursor_after(code: str) -> str:
+    return code.encode().hex()
 
 
 def _filters(wanted: FindStock) -> list[ColumnElement[bool]]:

@@ -1,5 +1,6 @@
 """The next chunks of work for lua/cover.lua, review.lua and review_kits.lua."""
 
+from collections import Counter
 from typing import Any
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from sqlalchemy import (
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.statement import Statement
-from inventory.ledger.database.tables import backorders, levels, skus, stores
+from inventory.ledger.database.tables import backorders, levels, reservations, skus, stores
 
 # Each waiting order is recalled whole, so together these bound a chunk as a batch is bounded.
 _SKUS = 10
@@ -26,7 +27,7 @@ _PLACES = 100
 
 _UNFINISHED = Statement(
     union(
-        select(skus.c.store_id).where(skus.c.to_cover),
+        select(skus.c.store_id).where(skus.c.cover_pass.is_not(None)),
         select(skus.c.store_id).where(skus.c.kit_pass.is_not(None)),
         select(stores.c.id).where(stores.c.settings.has_key(literal_column("'review'"))),
     )
@@ -80,8 +81,8 @@ async def next_covers(ledger: Ledger, store_id: int) -> list[Cover]:
     """One statement, so that each page holds every order that was waiting when its pass began."""
     passes = (
         select(skus.c.sku, skus.c.record["cover"].label("cover"))
-        .where(skus.c.store_id == store_id, skus.c.to_cover)
-        .order_by(skus.c.sku)
+        .where(skus.c.store_id == store_id, skus.c.cover_pass.is_not(None))
+        .order_by(skus.c.cover_pass)
         .limit(_SKUS)
         .subquery()
     )
@@ -107,15 +108,20 @@ async def next_covers(ledger: Ledger, store_id: int) -> list[Cover]:
         .correlate(passes)
         .lateral()
     )
-    query = select(passes, page).outerjoin(page, true()).order_by(page.c.ticket)
+    size = select(func.octet_length(reservations.c.record)).where(
+        reservations.c.store_id == store_id, reservations.c.order_id == page.c.order_id
+    )
+    query = select(passes, page, size.scalar_subquery()).outerjoin(page, true())
     covers: dict[str, Cover] = {}
-    for sku, cursor, ticket, order_id in await ledger.query(query):
+    sizes = Counter[str]()
+    for sku, cursor, ticket, order_id, stored in await ledger.query(query.order_by(page.c.ticket)):
         if sku not in covers:
             covers[sku] = Cover(sku, cursor["pass"], cursor["after"], list(cursor["claimed"]), [])
         cover = covers[sku]
-        if ticket:
+        if ticket and sizes[sku] < limits.COVER_BYTES:
             cover.waiting.append({"ticket": ticket, "order_id": order_id})
-        cover.last = len(cover.waiting) < _PLACES
+            sizes[sku] += stored
+        cover.last = len(cover.waiting) < _PLACES and sizes[sku] < limits.COVER_BYTES
     return list(covers.values())
 
 

@@ -160,7 +160,9 @@ def _decode_item(line: str) -> dict[str, Any]:
             }
         case [happened, order_id]:
             return {"type": f"reservation.{happened}", "order_id": order_id}
-    return msgspec.json.decode(line, type=dict[str, Any])
+    alert = msgspec.json.decode(line, type=dict[str, Any])
+    # A figure of over 14 digits is text, or was written with an exponent.
+    return alert | {"stock": alert["stock"] and int(alert["stock"])}
 
 
 def _event(number: int, store: str, at_ms: int, item: dict[str, Any]) -> Event:

@@ -2,7 +2,8 @@
 -- ARGV: the ledger's head, the recall's time, this call's token, the recalled records, the requests.
 -- Reply: { status, payload, token of the head it ended on, entries after the ledger's head }
 --   decided      payload: a list of outcomes, for the first requests or for all of them
---   missing      payload: the names of records to recall. Nothing was decided
+--   missing      payload: the names of records to recall. Nothing was decided, but Redis keeps the
+--                SKUs that this recall brought, since one recall may not bring all
 --   backlog      too much is uncommitted. Nothing was decided; commit the entries
 --   below_floor  payload: the floor. The recall is too old to be trusted
 --   disagree     payload: why. The generation must change
@@ -24,7 +25,7 @@ end
 
 -- A step that meets an unknown record stops. The rest run only to learn what else is missing.
 local function unless_missing(finished, result)
-  if not finished and not next(records.missing) then
+  if not finished and not records.missing[1] then
     error(result, 0)
   end
   return result
@@ -34,7 +35,7 @@ local function decide_all(requests, decide)
   local outcomes = {}
   for index = 1, #requests do
     outcomes[index] = unless_missing(pcall(decide_one, requests[index], decide))
-    if entry.work >= limits.SCRIPT_WORK then
+    if entry.is_full() then
       break
     end
   end
@@ -42,25 +43,21 @@ local function decide_all(requests, decide)
   return outcomes
 end
 
-local function write(head, token)
-  local journalled, fields = entry.fields(), records.changes()
-  if journalled then
-    head.at_ms = entry.now_ms
-    table.insert(entry.earlier, chain.append(head, token, journalled, fields))
-  elseif #fields > 0 then
+local function keep(head, fields)
+  if fields[1] then
     chain.store(head, fields)
-  else
-    return
+    chain.renew()
   end
-  chain.renew()
 end
 
-local function missing_names()
-  local names = {}
-  for name in pairs(records.missing) do
-    names[#names + 1] = name
+local function write(head, token)
+  local journalled, fields = entry.fields(), records.changes()
+  if not journalled then
+    return keep(head, fields)
   end
-  return cjson.encode(names)
+  head.at_ms = entry.now_ms
+  table.insert(entry.earlier, chain.append(head, token, journalled, fields))
+  chain.renew()
 end
 
 local function run(shape, decide, finish)
@@ -87,8 +84,10 @@ local function run(shape, decide, finish)
 
   entry.now_ms, records.recalled = math.max(call.now_ms, head.at_ms), cjson.decode(ARGV[4])
   local outcomes = decide_all(requests, decide)
-  if next(records.missing) then
-    return { "missing", missing_names(), "", {} }
+  if records.missing[1] then
+    local names, fields = records.for_next_call()
+    keep(head, fields)
+    return { "missing", cjson.encode(names), "", {} }
   end
   if finish then
     finish()

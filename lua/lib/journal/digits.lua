@@ -2,7 +2,13 @@
 -- takes several times as long.
 local format = string.format
 
-return setmetatable({ [false] = "" }, {
+-- For JSON, whose encoder keeps 14 digits too: a figure, or its digits if it has more. Only
+-- what is short can add up to that.
+local function exact(number)
+  return number and number <= -1e14 and format("%.0f", number) or number
+end
+
+return setmetatable({ [false] = "", exact = exact }, {
   __index = function(known, number)
     -- %d is the quicker, but has only 32 bits on some machines.
     local text = format(number < 2 ^ 31 and number > -2 ^ 31 and "%d" or "%.0f", number)

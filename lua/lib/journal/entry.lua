@@ -12,9 +12,11 @@
 --     records     [{ name, record, is_new? }] of every other kind. One that is removed is false
 --   names   the names of its orders and of its `records`, a line each, for lib.journal.tail
 local digits = require("lib.journal.digits")
+local limits = require("lib.limits")
 local rows = require("lib.rows")
 
--- `earlier` is the entries that the recall did not see.
+-- `earlier` is the entries that the recall did not see. `work` is counted in lines, and
+-- lib.stock.stock adds to it for the levels that they read.
 local entry = { now_ms = 0, work = 0, rest = {}, earlier = {} }
 
 local LEVEL, MOVEMENT, ORDER = rows.levels, rows.movements, rows.orders
@@ -106,6 +108,11 @@ end
 function entry.record(name, record, is_new)
   names[#names + 1] = name
   entry.set("records", name, { name = name, record = record, is_new = is_new })
+end
+
+-- Whether the call has done enough, and should leave the rest to the next.
+function entry.is_full()
+  return entry.work >= limits.SCRIPT_WORK or #movements >= limits.SCRIPT_WORK * MOVEMENT.width
 end
 
 -- The fields above and their values in turn, or nil when nothing changed.

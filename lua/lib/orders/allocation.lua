@@ -1,5 +1,6 @@
 -- Takes stock for an order: the one way in, for reserve, amend, and the revival of an expired hold.
 local edits = require("lib.stock.edits")
+local limits = require("lib.limits")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -33,14 +34,19 @@ end
 
 -- Makes `order` hold all its unshipped units, or gives a refusal and moves nothing. `before` is
 -- the order as it was, if it holds stock; it shares no line with `order`.
--- Refuses, first match wins: unknown_location, unknown_sku, invalid_request, not_stocked,
--- not_for_sale, purchase_limit, insufficient_stock. `request.force` skips the last three.
+-- Refuses, first match wins: too_large (levels to read), unknown_location, unknown_sku,
+-- invalid_request, not_stocked, not_for_sale, purchase_limit, insufficient_stock, too_large (levels
+-- to change). `request.force` skips not_for_sale and the next two.
 function allocation.take(order, before, kind, request)
-  local unknown = stock.load(order.lines)
-  if not (unknown or before or order.locations) and take_plainly(order.lines, kind, request) then
+  local unknown, levels = stock.load(order.lines, limits.LEVELS_READ)
+  if levels > limits.LEVELS_READ then
+    return stock.size_refusal(levels)
+  elseif
+    not (unknown or before or order.locations) and take_plainly(order.lines, kind, request)
+  then
     return nil
   end
-  return require("lib.orders.placement").take(order, before, unknown, kind, request)
+  return require("lib.orders.placement").take(order, before, unknown, levels, kind, request)
 end
 
 -- A copy of the order in a new state, or nil and a refusal. An expired one takes its stock again.

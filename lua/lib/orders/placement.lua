@@ -11,7 +11,7 @@ local store = require("lib.stock.store")
 
 local placement = {}
 
-local NONE = {}
+local NONE, ONE = {}, { true }
 
 -- An order's old recipe may name a SKU that has since become a kit.
 local function needs_refusal(needs)
@@ -23,6 +23,14 @@ local function needs_refusal(needs)
     end
   end
   return nil
+end
+
+local function levels_drawn_on(wanted, placed)
+  local levels = 0
+  for index, allocations in pairs(placed) do
+    levels = levels + #allocations * #(wanted[index].components or ONE)
+  end
+  return levels
 end
 
 -- Units that were waiting keep their places in the queue, and any more go to its end.
@@ -40,8 +48,9 @@ local function set_holdings(wanted, placed)
   end
 end
 
--- As allocation.take, once the lines' SKUs are loaded. `unknown` lists those that the store lacks.
-function placement.take(order, before, unknown, kind, request)
+-- As allocation.take, once the lines' SKUs are loaded. `unknown` and `levels` are as stock.load
+-- gave them.
+function placement.take(order, before, unknown, levels, kind, request)
   local held = before and before.lines or NONE
   local had = before and lines.by_sku(held) or NONE
   local refusal = store.location_refusal(order.locations)
@@ -49,12 +58,16 @@ function placement.take(order, before, unknown, kind, request)
   if refusal then
     return refusal
   end
-  local parts = policies.record_recipes(order.lines, had)
+  local parts = policies.parts_of(order.lines, had)
   if #parts > limits.LINES then
     return outcome.invalid("lines", "the kits have more than " .. limits.LINES .. " parts in all")
   elseif parts[1] then
-    stock.load(parts)
+    refusal = stock.size_refusal(levels + select(2, stock.load(parts, limits.LEVELS_READ - levels)))
+    if refusal then
+      return refusal
+    end
   end
+  policies.record_recipes(order.lines, had)
   local needs = plan.needs(order.lines, held, request.force)
   refusal = needs_refusal(needs) or not request.force and policies.refusal(order, before, had)
   if refusal then
@@ -63,6 +76,10 @@ function placement.take(order, before, unknown, kind, request)
   local placed, shortages = plan.make(order, needs)
   if not placed then
     return outcome.refuse("insufficient_stock", { shortages = shortages })
+  elseif levels_drawn_on(order.lines, placed) > limits.LEVELS_CHANGED then
+    local detail = "The order would draw on over %d levels, which is one for each location that "
+      .. "serves each SKU. Split it, or name fewer `locations`."
+    return outcome.refuse("too_large", { detail = detail:format(limits.LEVELS_CHANGED) })
   end
   -- Nothing below may refuse.
   set_holdings(order.lines, placed)

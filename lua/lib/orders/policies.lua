@@ -13,28 +13,37 @@ local function grows(line, had)
   return not had[line.sku] or line.quantity > had[line.sku].quantity
 end
 
--- Writes today's policy on to the lines that take more. A recipe, once recorded, stays, but what
--- is tracked does not: a line would otherwise grow without stock. Gives every part of every kit.
-function policies.record_recipes(wanted, had)
+-- A recipe, once recorded, stays. A line that is new gets today's.
+local function recipe_of(line, had)
+  return line.components or not had[line.sku] and stock.get(line.sku).policy.components or nil
+end
+
+-- Every part of every kit.
+function policies.parts_of(wanted, had)
   local parts = {}
   for _, line in ipairs(wanted) do
-    if grows(line, had) then
-      local policy = stock.get(line.sku).policy
-      local recipe = line.components or not had[line.sku] and policy.components or nil
-      line.untracked = not recipe and policy.tracked == false or nil
-      line.components = recipe and {}
-      for index, component in ipairs(recipe or NONE) do
-        local record = stock.peek(component.sku)
-        local untracked = record and record.policy.tracked == false or nil
-        line.components[index] =
-          { sku = component.sku, quantity = component.quantity, untracked = untracked }
-      end
-    end
-    for _, component in ipairs(line.components or NONE) do
+    for _, component in ipairs(recipe_of(line, had) or NONE) do
       parts[#parts + 1] = component
     end
   end
   return parts
+end
+
+-- Writes their recipes on to the lines that take more, and what is tracked today: a line would
+-- otherwise grow without stock. The parts are loaded.
+function policies.record_recipes(wanted, had)
+  for _, line in ipairs(wanted) do
+    if grows(line, had) then
+      local recipe = recipe_of(line, had)
+      line.untracked = not recipe and stock.get(line.sku).policy.tracked == false or nil
+      line.components = recipe and {}
+      for index, component in ipairs(recipe or NONE) do
+        local untracked = stock.get(component.sku).policy.tracked == false or nil
+        line.components[index] =
+          { sku = component.sku, quantity = component.quantity, untracked = untracked }
+      end
+    end
+  end
 end
 
 -- Refuses, first match wins: not_for_sale, purchase_limit. Only growth is refused.
@@ -66,7 +75,7 @@ end
 function policies.customer_refusal(order, before)
   local had = lines.by_sku(before.lines)
   stock.load(order.lines)
-  stock.load(policies.record_recipes(order.lines, had))
+  stock.load(policies.parts_of(order.lines, had))
   return policies.refusal(order, before, had)
 end
 

@@ -1,5 +1,7 @@
 -- Limits per customer. Nothing is counted until a limited SKU is ordered. Then the ledger's orders
 -- of that customer are recalled, and those that have changed since are laid over them.
+local entry = require("lib.journal.entry")
+local limits = require("lib.limits")
 local lines = require("lib.orders.lines")
 local orders = require("lib.orders.orders")
 local outcome = require("lib.outcome")
@@ -7,6 +9,8 @@ local records = require("lib.journal.records")
 local tail = require("lib.journal.tail")
 
 local purchases = {}
+
+local NONE = {}
 
 local recent, indexed
 
@@ -29,54 +33,75 @@ local function recent_orders(customer_id)
   return recent[customer_id] or {}
 end
 
--- The units of a SKU, loose or in kits, that count against the order's customer.
-local function bought(order, sku)
-  local stands, total = order.state ~= "expired" and order.state ~= "released", 0
+-- Adds to `units` what counts against the order's customer, loose or in kits, of the SKUs it has.
+local function add_bought(units, order)
+  local stands = order.state ~= "expired" and order.state ~= "released"
   for _, line in ipairs(order.lines) do
-    local units = (stands and line.quantity or line.fulfilled or 0) - (line.returned or 0)
-    total = total + (line.sku == sku and units or 0)
-    for _, component in ipairs(line.components or {}) do
-      if component.sku == sku then
-        total = total + units * component.quantity - lines.returned_part(line, sku)
-      end
+    local kept = (stands and line.quantity or line.fulfilled or 0) - (line.returned or 0)
+    units[line.sku] = units[line.sku] and units[line.sku] + kept
+    for _, part in ipairs(line.components or NONE) do
+      units[part.sku] = units[part.sku]
+        and units[part.sku] + kept * part.quantity - lines.returned_part(line, part.sku)
     end
   end
-  return total
+  entry.work = entry.work + #order.lines / limits.LEVELS_DECODED_AS_A_LINE
+  return units
 end
 
-local function bought_elsewhere(order, sku, committed)
-  local newer, total = recent_orders(order.customer_id), 0
-  for _, other in ipairs(committed and committed.orders or {}) do
+local function none_of(limited)
+  local units = {}
+  for _, item in ipairs(limited) do
+    units[item.sku] = 0
+  end
+  return units
+end
+
+-- What the customer's other orders have of these SKUs, or nil when they are too many to add up.
+local function bought_elsewhere(order, limited)
+  local name, units = { "c:" .. order.customer_id }, none_of(limited)
+  for index, item in ipairs(limited) do
+    name[index + 1] = item.sku
+  end
+  local committed, newer = records.get(table.concat(name, "\t")), recent_orders(order.customer_id)
+  if committed and committed.too_many then
+    return nil
+  end
+  for _, other in ipairs(committed and committed.orders or NONE) do
     if other.order_id ~= order.order_id and not newer[other.order_id] then
-      total = total + bought(other, sku)
+      add_bought(units, other)
     end
   end
   for order_id, other in pairs(newer) do
-    total = total + (order_id ~= order.order_id and bought(other, sku) or 0)
-  end
-  return total
-end
-
--- Refuses: purchase_limit. `limited` is { { sku, limit } }, and `before` the order as it was.
-function purchases.refusal(order, before, limited)
-  local over, known = {}, true
-  for _, item in ipairs(limited) do
-    local units = bought(order, item.sku)
-    local same_customer = before and before.customer_id == order.customer_id
-    if units > (same_customer and bought(before, item.sku) or 0) then
-      local left = 0
-      if order.customer_id then
-        local committed = records.peek("c:" .. order.customer_id .. "\t" .. item.sku)
-        known = known and committed ~= nil
-        left = math.max(0, item.limit - bought_elsewhere(order, item.sku, committed))
-      end
-      if units > left then
-        over[#over + 1] =
-          { sku = item.sku, limit = item.limit, requested = units, remaining = left }
-      end
+    if order_id ~= order.order_id then
+      add_bought(units, other)
     end
   end
-  records.insist(known)
+  return units
+end
+
+-- Refuses: too_large, purchase_limit. `limited` is { { sku, limit } }, and `before` the order as
+-- it was.
+function purchases.refusal(order, before, limited)
+  local wanted, had, grown, over = add_bought(none_of(limited), order), none_of(limited), {}, {}
+  if before and before.customer_id == order.customer_id then
+    add_bought(had, before)
+  end
+  for _, item in ipairs(limited) do
+    grown[#grown + 1] = wanted[item.sku] > had[item.sku] and item or nil
+  end
+  local elsewhere = grown[1] and order.customer_id and bought_elsewhere(order, grown)
+  if grown[1] and order.customer_id and not elsewhere then
+    local detail = "The customer's other orders have over %d lines of this order's limited SKUs. "
+      .. "Order fewer of them at a time."
+    return outcome.refuse("too_large", { detail = detail:format(limits.PURCHASED_LINES) })
+  end
+  for _, item in ipairs(grown) do
+    local units = wanted[item.sku]
+    local left = elsewhere and math.max(0, item.limit - elsewhere[item.sku]) or 0
+    if units > left then
+      over[#over + 1] = { sku = item.sku, limit = item.limit, requested = units, remaining = left }
+    end
+  end
   return over[1] and outcome.refuse("purchase_limit", { limits = over }) or nil
 end
 

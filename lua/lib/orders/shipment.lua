@@ -1,6 +1,7 @@
 -- Which allocations a shipment uses up, and which shelves it leaves.
 local edits = require("lib.stock.edits")
 local lines = require("lib.orders.lines")
+local outcome = require("lib.outcome")
 local past = require("lib.stock.past")
 local stock = require("lib.stock.stock")
 
@@ -38,7 +39,6 @@ shipment.held_by = held_by
 -- Sets what each move takes off its shelf: nothing, where a later count has missed it already.
 local function set_debits(order, moves, happened_ms, shortages)
   local debits = {}
-  stock.load(moves)
   for _, move in ipairs(moves) do
     local record = stock.get(move.sku)
     local is_missed = past.is_counted(record, move.from, happened_ms)
@@ -86,7 +86,8 @@ local function packed(order, line, units, location, moves)
   return lines.set_holding(copy, kept, line.waiting)
 end
 
--- Works out a parcel of `wanted` units by SKU, and what is short for it. Changes nothing.
+-- Works out a parcel of `wanted` units by SKU, or gives nil and a refusal. Changes nothing.
+-- Refuses, first match wins: too_large, insufficient_on_hand
 function shipment.pack(order, wanted, request)
   local parcel, shortages = { lines = {}, moves = {} }, {}
   for index, line in ipairs(order.lines) do
@@ -98,8 +99,15 @@ function shipment.pack(order, wanted, request)
     end
     parcel.lines[index] = line
   end
+  local too_large = stock.changes_refusal(parcel.moves)
+  if too_large then
+    return nil, too_large
+  end
   set_debits(order, parcel.moves, request.happened_ms, shortages)
-  return parcel, shortages
+  if shortages[1] then
+    return nil, outcome.refuse("insufficient_on_hand", { shortages = shortages })
+  end
+  return parcel
 end
 
 function shipment.send(order, parcel, request)

@@ -1,5 +1,6 @@
 -- The rule for what is available. Every figure that a caller sees comes from here: in Redis, or in
 -- a worker that runs this file on the ledger's records (see worker/read.lua).
+local digits = require("lib.journal.digits")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -16,7 +17,7 @@ local function whole_kits(components, sources)
     if record.policy.active == false then
       return 0
     elseif record.policy.tracked ~= false then
-      parts[#parts + 1] = { record = record, quantity = component.quantity }
+      parts[#parts + 1] = { levels = record.levels, quantity = component.quantity }
       most = min(most, floor(stock.spare(record) / component.quantity))
     end
   end
@@ -24,12 +25,17 @@ local function whole_kits(components, sources)
     return nil
   end
   local on_shelves = 0
-  for code in next, parts[1].record.levels do
+  for code in next, parts[1].levels do
     local kits = sources[code] and most or 0
     for index = 1, kits > 0 and #parts or 0 do
-      kits = min(kits, floor(stock.free(parts[index].record, code) / parts[index].quantity))
+      local level, quantity = parts[index].levels[code], parts[index].quantity
+      local free = level and level.on_hand - level.reserved or 0
+      kits = free < kits * quantity and floor(free / quantity) or kits
     end
     on_shelves = on_shelves + max(0, kits)
+    if on_shelves >= most then
+      break
+    end
   end
   return max(0, min(most, on_shelves))
 end
@@ -93,7 +99,7 @@ function availability.reading(sku, record)
   for code in next, record.levels do
     at[code] = availability.at(record, code, spare)
   end
-  return { sku = sku, record = record, available = available, at = at }
+  return { sku = sku, record = record, available = digits.exact(available), at = at }
 end
 
 return availability

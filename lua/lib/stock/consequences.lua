@@ -1,5 +1,6 @@
 -- What follows from a request's changes to stock: events, alerts, and backorders to cover.
 local availability = require("lib.stock.availability")
+local digits = require("lib.journal.digits")
 local edits = require("lib.stock.edits")
 local entry = require("lib.journal.entry")
 local stock = require("lib.stock.stock")
@@ -14,7 +15,7 @@ local function alert(type, touch, location)
   entry.alert({
     type = type,
     sku = touch.sku,
-    stock = touch.available or cjson.null,
+    stock = digits.exact(touch.available) or cjson.null,
     threshold = touch.record.policy.low_stock_threshold,
     location = location,
   })
@@ -74,7 +75,12 @@ function consequences.of_request()
     end
     touch.available, touch.spare = availability.figure(record)
     if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
-      record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
+      -- A pass that started afresh each time would never reach the end of a long queue.
+      if record.cover then
+        record.cover.again = true
+      else
+        record.cover = { pass = store.ticket(), after = 0, claimed = { [touch.sku] = 0 } }
+      end
       to_cover = true
       edits.save(touch.sku, record)
     end

@@ -14,10 +14,9 @@ function counting.moved_since(lines)
   local moved, timed, known = {}, {}, true
   for _, line in ipairs(lines) do
     if line.as_of_ms then
-      local level = line.sku .. "\t" .. line.location
-      local committed = records.peek("m:" .. line.as_of_ms .. "\t" .. level)
-      moved[line], known = committed and committed.delta or 0, known and committed ~= nil
-      timed[level] = line
+      local committed = records.peek("m:" .. line.as_of_ms .. "\t" .. line.sku)
+      moved[line], known = committed and committed[line.location] or 0, known and committed ~= nil
+      timed[line.sku .. "\t" .. line.location] = line
     end
   end
   records.insist(known)

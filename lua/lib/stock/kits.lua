@@ -16,34 +16,37 @@ local kits = {}
 
 local NONE = {}
 
--- Has the figures of these SKUs, { { sku } }, announced where they have changed.
+-- Has the figures of these SKUs, { { sku } }, announced where they have changed. Gives how many of
+-- them it came to.
 function kits.look_at(list)
-  stock.load_with_parts(list)
-  for _, kit in ipairs(list) do
-    local record = stock.get(kit.sku)
+  local count = stock.load_some(list)
+  for index = 1, count do
+    local record = stock.get(list[index].sku)
     local figure = availability.figure(record) or false
     if figure ~= record.announced or record.out and figure ~= 0 then -- Its alert was held back.
-      edits.touch(kit.sku)
+      edits.touch(list[index].sku)
     end
   end
+  return count
 end
 
 -- Takes the parts that a call has changed, as { { sku, record } }.
 function kits.follow(parts)
-  local now, listed = {}, {}
+  local named, listed = {}, {}
+  for _, part in ipairs(parts) do
+    for _, sku in ipairs(part.record.kit_skus or NONE) do
+      named[#named + 1], listed[sku] = not listed[sku] and { sku = sku } or nil, true
+    end
+  end
+  local all_seen = kits.look_at(named) == #named
   for _, part in ipairs(parts) do
     local record, pass = part.record, part.record.kit_pass
-    if record.kit_skus and #now < limits.KITS_AT_ONCE then
-      for _, sku in ipairs(record.kit_skus) do
-        now[#now + 1], listed[sku] = not listed[sku] and { sku = sku } or nil, true
-      end
-    elseif not pass or pass.left < record.kits then
+    if not (all_seen and record.kit_skus) and (not pass or pass.left < record.kits) then
       record.kit_pass = pass or { number = store.ticket(), after = "" }
       record.kit_pass.left = record.kits
       edits.save(part.sku, record)
     end
   end
-  kits.look_at(now)
 end
 
 local function set_member(sku, kit, is_member)

@@ -10,6 +10,8 @@
 --   cover?        how far arriving stock has been offered to the backorders (see cover.lua)
 --   kits?, kit_skus?, kit_pass?  the kits that it is a part of (see lib.stock.kits)
 local entry = require("lib.journal.entry")
+local limits = require("lib.limits")
+local outcome = require("lib.outcome")
 local records = require("lib.journal.records")
 local store = require("lib.stock.store")
 
@@ -40,35 +42,87 @@ function stock.get(sku)
   return record
 end
 
--- Makes sure that the lines' SKUs are loaded, and gives those that the store does not have, if any.
-function stock.load(lines)
-  local unknown
-  local known = store.peek() ~= nil
+local sizes = {}
+
+-- Adds a record's levels to the call's work, and gives how many they are. It is dearest the first
+-- time, when it is decoded. In a store of few locations they are part of a line's work, and count 0.
+local function weigh(record)
+  if not (record and store.has_many_locations) then
+    return 0
+  end
+  local size = sizes[record]
+  if not size then
+    size = 0
+    for _ in next, record.levels do
+      size = size + 1
+    end
+    sizes[record], entry.work = size, entry.work + size / limits.LEVELS_DECODED_AS_A_LINE
+  end
+  entry.work = entry.work + size / limits.LEVELS_SUMMED_AS_A_LINE
+  return size
+end
+stock.weigh = weigh
+
+-- Makes sure that the lines' SKUs are loaded. Gives those that the store does not have, if any, and
+-- how many levels the rest have. With `most_levels`, it stops once they are more than that.
+function stock.load(lines, most_levels)
+  local known, levels, unknown = store.peek() ~= nil, 0, nil
+  local weighed = store.has_many_locations and {}
   for index = 1, #lines do
     local sku = lines[index].sku
     local record = by_sku[sku] or peek(sku)
     if record == false then
       unknown = unknown or {}
       unknown[#unknown + 1] = sku
+    elseif weighed and not weighed[sku] then
+      levels, weighed[sku] = levels + weigh(record), true
+      if most_levels and levels > most_levels then
+        break
+      end
     end
     known = known and record ~= nil
   end
   entry.work = entry.work + #lines
   records.insist(known)
-  return unknown
+  return unknown, levels
 end
 
--- Makes sure that the lines' SKUs are loaded, and the parts of those that are kits.
-function stock.load_with_parts(lines)
-  local parts = {}
-  stock.load(lines)
-  for _, line in ipairs(lines) do
-    local record = by_sku[line.sku]
+-- For work that can be split. Loads the first of the lines' SKUs, with the parts of those that are
+-- kits, and gives how many: at least one, and no more than make a call's work.
+function stock.load_some(lines)
+  local known, enough, count = store.peek() ~= nil, entry.work + limits.SCRIPT_WORK, 0
+  local function load(sku)
+    local record = peek(sku)
+    known, entry.work = known and record ~= nil, entry.work + 1
+    weigh(record)
+    return record
+  end
+  while count < #lines and entry.work < enough do
+    count = count + 1
+    local record = load(lines[count].sku)
     for _, part in ipairs(record and record.policy.components or NO_PARTS) do
-      parts[#parts + 1] = part
+      load(part.sku)
     end
   end
-  stock.load(parts)
+  records.insist(known)
+  return count
+end
+
+-- Refuses: too_large, for a request whose SKUs have this many levels, as stock.load gave them.
+function stock.size_refusal(levels)
+  local detail = "The request's SKUs have over %d levels in all, which is one for each location "
+    .. "that has had each SKU. Send fewer SKUs at a time."
+  return levels > limits.LEVELS_READ
+    and outcome.refuse("too_large", { detail = detail:format(limits.LEVELS_READ) })
+end
+
+-- Loads the SKUs of changes to levels that the caller could send in parts. Refuses: too_large.
+function stock.changes_refusal(changes)
+  local detail = "The request would change over %d levels. Send fewer `lines` at a time."
+  if #changes > limits.LEVELS_CHANGED then
+    return outcome.refuse("too_large", { detail = detail:format(limits.LEVELS_CHANGED) })
+  end
+  return stock.size_refusal(select(2, stock.load(changes, limits.LEVELS_READ)))
 end
 
 -- Whether it has counts of its own to sell from: kits and untracked SKUs do not.

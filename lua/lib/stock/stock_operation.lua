@@ -1,6 +1,6 @@
 -- What restock, adjust, count and transfer share: once, all lines or none, and the same answer.
--- Each refuses, first match wins: id_reused, invalid_request (it happened in the future),
--- unknown_location, unknown_sku (unless it creates SKUs), not_stocked, and then whatever its own rule refuses.
+-- Each refuses, first match wins: id_reused, too_large, invalid_request (it happened in the
+-- future), unknown_location, unknown_sku (unless it creates SKUs), not_stocked, and then whatever its own rule refuses.
 local availability = require("lib.stock.availability")
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
@@ -45,15 +45,20 @@ function stock_operation.bounds_refusal(changes)
   return shortages[1] and outcome.refuse("insufficient_on_hand", { shortages = shortages }) or nil
 end
 
-local function answer(request, created, result)
-  local items, listed = {}, {}
+-- With many levels it only names the SKUs, and the worker reads them a few at a time.
+local function answer(request, created, result, levels)
+  local items, skus, listed = {}, {}, {}
   for _, line in ipairs(request.lines) do
-    local record = not listed[line.sku] and stock.get(line.sku)
-    if record then
-      items[#items + 1], listed[line.sku] = availability.reading(line.sku, record), true
+    if not listed[line.sku] and levels > limits.LEVELS_ANSWERED then
+      skus[#skus + 1] = line.sku
+    elseif not listed[line.sku] and stock.get(line.sku) then
+      items[#items + 1] = availability.reading(line.sku, stock.get(line.sku))
     end
+    listed[line.sku] = true
   end
-  return outcome.of({ created = created, stock = items[1] and items or nil, result = result })
+  local fields = { created = created, result = result, stock = items[1] and items }
+  fields.unread = skus[1] and skus
+  return outcome.of(fields)
 end
 
 local function first_refusal(request, unknown, rule)
@@ -75,13 +80,13 @@ function stock_operation.run(rule)
   shape.reason, shape.actor = check.optional(check.string), check.text
   shape.happened_ms = check.optional(check.whole)
   return batch.run(shape, function(request)
-    local unknown = stock.load(request.lines)
+    local unknown, levels = stock.load(request.lines, limits.LEVELS_READ)
     local earlier, reused = operations.earlier(request)
     if earlier then
-      return reused or answer(request, false, earlier.result)
+      return reused or answer(request, false, earlier.result, levels)
     end
     local changes, result
-    local refusal = first_refusal(request, unknown, rule)
+    local refusal = stock.size_refusal(levels) or first_refusal(request, unknown, rule)
     if not refusal then
       request.happened_ms = past.moment(request.happened_ms)
       changes, refusal, result = rule.changes(request)
@@ -98,7 +103,7 @@ function stock_operation.run(rule)
       edits.shelve(change, rule.kind, request)
     end
     operations.remember(request, result)
-    return answer(request, true, result)
+    return answer(request, true, result, levels)
   end)
 end
 

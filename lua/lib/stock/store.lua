@@ -2,6 +2,7 @@
 --   settings   { rate_limit?, rate_window_seconds, last_ticket, rewound_ms?, review? }
 --   locations  { { code, number, priority, name?, sellable, explicit_only } }, best first
 local entry = require("lib.journal.entry")
+local limits = require("lib.limits")
 local outcome = require("lib.outcome")
 local records = require("lib.journal.records")
 
@@ -10,7 +11,10 @@ local store = {}
 local own_record, by_code, open_to_all, is_open
 
 function store.peek()
-  own_record = own_record or records.load_resident("t:")
+  if not own_record then
+    own_record = records.load_resident("t:")
+    store.has_many_locations = own_record and #own_record.locations > limits.FEW_LOCATIONS
+  end
   return own_record
 end
 

@@ -6,12 +6,12 @@ ALTER TABLE inventory.skus RENAME TO old_skus;
 CREATE TABLE inventory.skus (
   store_id bigint NOT NULL,
   kit_pass bigint GENERATED ALWAYS AS ((record -> 'kit_pass' -> 'number')::bigint) STORED,
+  cover_pass bigint GENERATED ALWAYS AS ((record -> 'cover' -> 'pass')::bigint) STORED,
   active boolean NOT NULL GENERATED ALWAYS AS (NOT record @> '{"policy": {"active": false}}') STORED,
   low boolean NOT NULL GENERATED ALWAYS AS (
     record ? 'low' AND NOT record @> '{"policy": {"active": false}}') STORED,
   out boolean NOT NULL GENERATED ALWAYS AS (
     record ? 'out' AND NOT record @> '{"policy": {"active": false}}') STORED,
-  to_cover boolean NOT NULL GENERATED ALWAYS AS (record ? 'cover') STORED,
   renamed boolean NOT NULL GENERATED ALWAYS AS (record ? 'code') STORED,
   sku text COLLATE "C" NOT NULL,
   code text COLLATE "C" GENERATED ALWAYS AS (
@@ -44,7 +44,7 @@ CREATE INDEX skus_renamed ON inventory.skus (store_id, code) WHERE renamed;
 CREATE INDEX skus_low ON inventory.skus (store_id, code) WHERE low;
 CREATE INDEX skus_out ON inventory.skus (store_id, code) WHERE out;
 CREATE INDEX skus_inactive ON inventory.skus (store_id, code) WHERE NOT active;
-CREATE INDEX skus_to_cover ON inventory.skus (store_id, sku) WHERE to_cover;
+CREATE INDEX skus_to_cover ON inventory.skus (store_id, cover_pass) WHERE cover_pass IS NOT NULL;
 CREATE INDEX skus_with_kit_pass ON inventory.skus (store_id, kit_pass) WHERE kit_pass IS NOT NULL;
 ANALYZE inventory.skus;
 
