@@ -27,7 +27,7 @@ async def test_a_count_adds_the_ledgers_later_movements_and_the_journals(lua):
     lua.now_ms += 10
     await lua.restock(A=3)
     as_of_ms = lua.now_ms - 5
-    lua.recalled[f"m:{as_of_ms}\tA\tdefault"] = '{"delta": -1}'
+    lua.recalled[f"m:{as_of_ms}\tA"] = '{"default": -1}'
     await lua.run("count", **lua.once("c", lines=at_default("on_hand", A=5), as_of_ms=as_of_ms))
     assert await lua.level("A") == (7, 0)
 

@@ -157,7 +157,9 @@ async def test_a_count_at_many_locations_reads_its_skus_history_once(chain, cloc
     ok(await chain.reserve("since", {sku: 3}, confirm=True), 201)
     ok(await chain.act("since", "fulfilments", id="1"), 201)
     counted = [requests.CountLine(sku, 5, location=at) for at in PLACES]
-    command = stock_commands.count(requests.Count("c", counted, datetime.fromisoformat(before)), "t")
+    command = stock_commands.count(
+        requests.Count("c", counted, datetime.fromisoformat(before)), "t"
+    )
     assert len({name for name in command.recall if name.startswith(MOVED)}) == 1
     [stock] = (await chain.store.submit(command)).stock
     assert stock.answer().on_hand == 5 * len(PLACES) - 3
