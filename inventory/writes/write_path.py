@@ -31,7 +31,7 @@ log = structlog.get_logger()
 
 Result = Outcome | Refusal
 Blame = Literal["poison", "slow", "too_large", "heavy"]
-"""Why the ledger did not give a round's records or take its entries, if a command may be the cause."""
+"""Why a round got no records, or its entries were not taken, if a command may be the cause."""
 
 
 @dataclass

@@ -67,7 +67,7 @@ async def recalled(
 ) -> tuple[dict[str, Any], int]:
     """The records that a script would be given, less those that do not exist, and the time."""
     recall = functions.recall(
-        cast(store_id, BigInteger), cast(skus, ARRAY(Text)), cast(list(others), ARRAY(Text))
+        cast(store_id, BigInteger), cast(skus, ARRAY(Text)), cast(list(others), ARRAY(Text)), False
     ).table_valued("records", "now_ms")
     [(found, now_ms)] = await ledger.query(select(recall), limits.SURVEY_SECONDS)
     texts = msgspec.json.decode(found)
