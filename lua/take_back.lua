@@ -32,7 +32,7 @@ local shape = {
 local function changes_of(request, items)
   local changes, in_doubt = returns.changes(items, request.location)
   if in_doubt then
-    local reason = "required, since " .. in_doubt .. " shipped from more than one location"
+    local reason = "required, since " .. in_doubt .. " is not known to have left one location"
     return nil, outcome.invalid("location", reason)
   end
   local too_large = stock.changes_refusal(changes)

@@ -10,8 +10,11 @@ from inventory.contract import limits
 from inventory.contract.journal import Entry, Head, Recall
 from inventory.contract.records import STOCK
 from inventory.ledger.database.connection import Ledger, TooSlow
+from inventory.ledger.database.functions import digest
 
-_RECALL = "SELECT * FROM inventory.recall($1, $2, $3, $4) WHERE generation IS NOT NULL"
+_RECALL = f"""
+SELECT * FROM inventory.recall($1, $2, $3, $4, '{digest()}') WHERE generation IS NOT NULL
+"""
 _COMMIT = """
 SELECT * FROM inventory.commit_journal($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 """

@@ -16,6 +16,7 @@ from inventory.contract.journal import ROWS
 _FOLDER = Path(__file__).parent.parent / "functions"
 # In those files `{{levels.sku}}` is that cell of the row which starts at `cell[i]`, and
 # `{{levels}}` is the number of cells in a row. A name in capitals is one of the limits.
+# `{digest}` is the digest of them all.
 _CELL = re.compile(r"\{\{(\w+)(?:\.(\w+))?\}\}")
 _DROP_ALL = """
 DO $$ BEGIN
@@ -27,21 +28,22 @@ END $$;
 
 def are_current(connection: Connection) -> bool:
     comment = func.obj_description(func.to_regproc("inventory.recall"), "pg_proc")
-    return bool(connection.scalar(select(comment)) == _digest())
+    return bool(connection.scalar(select(comment)) == digest())
 
 
 def replacement() -> str:
     """The statements that replace whatever functions the database has."""
-    return f"{_DROP_ALL}{_source()}\nCOMMENT ON FUNCTION inventory.recall IS '{_digest()}';"
+    source = _source().replace("{digest}", digest())
+    return f"{_DROP_ALL}{source}\nCOMMENT ON FUNCTION inventory.recall IS '{digest()}';"
+
+
+def digest() -> str:
+    return hashlib.sha256(_source().encode()).hexdigest()[:16]
 
 
 @cache
 def _source() -> str:
     return _CELL.sub(_cell, "\n".join(path.read_text() for path in sorted(_FOLDER.glob("*.sql"))))
-
-
-def _digest() -> str:
-    return hashlib.sha256(_source().encode()).hexdigest()
 
 
 def _cell(named: re.Match[str]) -> str:

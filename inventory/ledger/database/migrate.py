@@ -1,22 +1,45 @@
 """Brings the database's schema up to date."""
 
-from pathlib import Path
+from contextlib import nullcontext
 
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from asyncpg import PostgresError
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateSchema
-from sqlalchemy.util import await_
 
 from inventory.assets import MIGRATIONS
 from inventory.ledger.database import functions
 from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.revision import has_data, run, step
 from inventory.ledger.database.tables import SCHEMA
+from inventory.ledger.database.takeover import taken_over
 from inventory.settings import SetupError
+
+# A migration takes as long as it takes, and so may the wait for another process's. But it holds
+# every lock, so Postgres is to end it soon if this process dies, freezes or is cut off.
+# Not every version and system has each setting.
+_SETTINGS = text("""
+DO $$
+DECLARE
+  wanted text[];
+BEGIN
+  FOREACH wanted SLICE 1 IN ARRAY ARRAY[
+    ['lock_timeout', '0'], ['statement_timeout', '0'], ['transaction_timeout', '0'],
+    ['client_connection_check_interval', '500ms'], ['idle_in_transaction_session_timeout', '30s'],
+    ['tcp_keepalives_idle', '15s'], ['tcp_keepalives_interval', '5s'],
+    ['tcp_keepalives_count', '3'], ['tcp_user_timeout', '30s']]
+  LOOP
+    BEGIN
+      PERFORM set_config(wanted[1], wanted[2], true);
+    EXCEPTION WHEN undefined_object OR invalid_parameter_value THEN
+    END;
+  END LOOP;
+END $$
+""")
 
 
 async def migrate(ledger: Ledger, *, upgrade: bool = True) -> None:
@@ -26,9 +49,9 @@ async def migrate(ledger: Ledger, *, upgrade: bool = True) -> None:
     """
     try:
         async with ledger.transaction() as connection:
-            # Another process's turn may take as long as its migration does.
-            await connection.execute(select(func.set_config("lock_timeout", "0", True)))
-            await connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(SCHEMA))))
+            await connection.execute(_SETTINGS)
+            with step("waiting for another process's migration"):
+                await connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(SCHEMA))))
             await connection.run_sync(_migrate, upgrade)
     except (DBAPIError, PostgresError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
@@ -42,10 +65,10 @@ def revisions(connection: Connection) -> tuple[str | None, list[str]]:
     return context.get_current_revision(), known
 
 
-def run_files(connection: Connection, folder: Path) -> None:
-    """Runs a revision's SQL files, in the order of their names."""
-    for path in sorted(folder.glob("*.sql")):
-        _run(connection, path.read_text())
+def upgrade_to(connection: Connection, revision: str) -> None:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)
 
 
 def _migrate(connection: Connection, upgrade: bool) -> None:
@@ -62,14 +85,10 @@ def _migrate(connection: Connection, upgrade: bool) -> None:
         raise SetupError(f"The database is at revision {current}, which is from a newer release.")
     if current and not upgrade:
         raise SetupError("The database is from an older release. Run `inventory migrate`.")
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
-    _run(connection, functions.replacement())
-
-
-def _run(connection: Connection, statements: str) -> None:
-    # SQLAlchemy prepares what it runs, which allows one statement at a time. asyncpg takes many.
-    driver = connection.connection.driver_connection
-    assert driver is not None
-    await_(driver.execute(statements))
+    reporting = has_data.set(bool(current))
+    try:
+        with taken_over(connection) if current else nullcontext():
+            upgrade_to(connection, "head")
+            run(connection, functions.replacement())
+    finally:
+        has_data.reset(reporting)

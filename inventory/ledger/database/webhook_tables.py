@@ -32,7 +32,7 @@ webhooks = Table(
     required("secret", Text),
     required("position", BigInteger),
     Column("lost_through", BigInteger),
-    Column("sender", Text),
+    Column("leased_by", Text),
     required("leased_until", Time),
     required("created_at", Time),
     UniqueConstraint("store_id", "id"),

@@ -155,7 +155,10 @@ $$;
 -- so all its statements see one snapshot. For a store that does not exist, `generation` is null.
 -- With `may_stop`, `records` is null if the others are too large or take too long.
 -- A plan made while the tables were empty would scan them for as long as the connection lasts.
-CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[], may_stop boolean,
+-- Every write starts here, so this is where a worker of another release is turned away. The defaults
+-- are so that the first release's are too, and answer 503.
+CREATE FUNCTION inventory.recall(store bigint, skus text[], others text[],
+  may_stop boolean DEFAULT false, digest text DEFAULT '',
   OUT generation text, OUT seq bigint, OUT token text, OUT starting boolean, OUT now_ms bigint,
   OUT clock_ms bigint, OUT has_standby boolean, OUT records text)
 LANGUAGE plpgsql STABLE
@@ -163,6 +166,9 @@ SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off 
 DECLARE
   stop_at timestamptz := CASE WHEN may_stop THEN clock_timestamp() + interval '{{RECALL_MS}} ms' END;
 BEGIN
+  IF digest <> '{digest}' THEN
+    RAISE object_not_in_prerequisite_state USING MESSAGE = 'another release has migrated the database';
+  END IF;
   clock_ms := floor(extract(epoch FROM inventory.clock()) * 1000);
   has_standby := current_setting('synchronous_standby_names') <> '';
   IF cardinality(skus) > {{RECALL_LEVELS}} / {{LOCATIONS}} THEN

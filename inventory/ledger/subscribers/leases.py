@@ -30,7 +30,7 @@ _SURVEY = Statement(
 )
 
 _NAMED = webhooks.c.key == func.any(bindparam("keys", type_=ARRAY(BigInteger)))
-_HELD = webhooks.c.sender == bindparam("by")
+_HELD = webhooks.c.leased_by == bindparam("by")
 # Passes over rows that are locked, such as one that is being deleted with a long log.
 _UNLOCKED = select(webhooks.c.key).where(_NAMED).with_for_update(skip_locked=True, key_share=True)
 _LEASING = (
@@ -40,12 +40,12 @@ _LEASING = (
 )
 _TAKE = Statement(
     _LEASING.where(webhooks.c.leased_until <= func.now())
-    .values(sender=bindparam("by"))
+    .values(leased_by=bindparam("by"))
     .returning(webhooks.c.key)
 )
 _RENEW = Statement(_LEASING.where(_HELD))
 _RELEASE = Statement(
-    update(webhooks).where(_NAMED, _HELD).values(sender=None, leased_until=func.now())
+    update(webhooks).where(_NAMED, _HELD).values(leased_by=None, leased_until=func.now())
 )
 
 

@@ -4,7 +4,8 @@
 --   allocations     units still reserved at a location: { { location, quantity } }
 --   waiting         the backordered units, by their places in the queue: { { ticket, quantity } }
 --   released        the allocations that a paid order gave back, and that may have shipped even so
---   shipped         where its units left from, like allocations. None if all left from `default`
+--   shipped         where its units left from, like allocations. None if all left from `default`.
+--                   Units whose origin is not known are left out
 --   returned_parts  parts that came back beyond the whole kits in `returned`: { { sku, quantity } }
 -- Empty lists are left out, because they would be stored as objects.
 local lines = {}

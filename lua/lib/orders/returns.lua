@@ -99,9 +99,10 @@ end
 -- Where `units` of one of a line's parts go back to, as allocations, or nil when that is in doubt.
 local function destinations(line, part, units, location)
   local origins = lines.origins(line)
-  if location or not origins[2] then
+  local all_known = lines.sum(origins) == line.fulfilled
+  if location or all_known and not origins[2] then
     return { { location = location or origins[1].location, quantity = units } }
-  elseif units ~= line.fulfilled * part.quantity or lines.sum(origins) ~= line.fulfilled then
+  elseif units ~= line.fulfilled * part.quantity or not all_known then
     return nil
   end
   local all = {}

@@ -19,13 +19,16 @@ CREATE TABLE inventory.skus (
   record jsonb NOT NULL CHECK ((record -> 'backordered')::numeric > 0)
 ) WITH (fillfactor = 90);
 
--- `announced` is the figure that subscribers last heard, by the rule that held then.
+-- `announced` is the figure that subscribers last heard, by the rule that held then. They have
+-- never heard a kit's.
 INSERT INTO inventory.skus (store_id, sku, record)
 SELECT store_id, sku, jsonb_strip_nulls(jsonb_build_object(
   'policy', policy, 'backordered', backordered, 'low', low, 'out', old_skus.out, 'kits', kits,
   'cover', cover, 'kit_skus', few.kit_skus, 'announced', CASE
-    WHEN policy ? 'components' OR policy ? 'tracked' THEN NULL
-    ELSE coalesce(free, 0) - coalesce(backordered, 0) - coalesce((policy -> 'safety_stock')::bigint, 0)
+    WHEN policy ? 'components' THEN NULL
+    WHEN policy ? 'tracked' THEN 'false'
+    ELSE to_jsonb(coalesce(free, 0) - coalesce(backordered, 0)
+      - coalesce((policy -> 'safety_stock')::bigint, 0))
   END))
 FROM inventory.old_skus
 LEFT JOIN (SELECT store_id, part ->> 'sku' COLLATE "C" AS sku, jsonb_agg(kit.sku) AS kit_skus

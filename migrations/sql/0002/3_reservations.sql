@@ -19,17 +19,18 @@ CREATE TABLE inventory.reservations (
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 200000);
 
 -- A name that starts with a space is a location, and only open orders have any.
+-- The revision's own file fills `completed`.
 INSERT INTO inventory.reservations
-SELECT store_id, number, to_timestamp((record::json ->> 'created_ms')::float8 / 1000), expires_at,
+SELECT store_id, number, to_timestamp((old.record::json ->> 'created_ms')::float8 / 1000), expires_at,
   state::inventory.order_state, order_id, customer_id, movement_ids,
   CASE WHEN state IN ('held', 'confirmed')
     THEN ARRAY(SELECT name FROM unnest(names) AS name WHERE name NOT LIKE ' %') ELSE names END,
   CASE WHEN state IN ('held', 'confirmed')
     THEN nullif(ARRAY(SELECT substr(name, 2) FROM unnest(names) AS name WHERE name LIKE ' %'), '{}') END,
-  record
-FROM inventory.old_reservations;
+  coalesce(completed.record, old.record)
+FROM inventory.old_reservations AS old LEFT JOIN inventory.completed USING (store_id, order_id);
 
-DROP TABLE inventory.old_reservations;
+DROP TABLE inventory.old_reservations, inventory.completed;
 ALTER TABLE inventory.reservations ADD PRIMARY KEY (store_id, order_id);
 CREATE INDEX reservations_due ON inventory.reservations (expires_at, store_id)
   WHERE state = 'held';
