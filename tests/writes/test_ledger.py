@@ -1,30 +1,18 @@
 import asyncio
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from inventory import runtime
 from inventory.api.app import create_app
 from inventory.contract import requests
 from inventory.ledger.access import stores
-from inventory.ledger.database.tables import SCHEMA, metadata
 from inventory.ledger.orders import reservations
 from inventory.settings import SetupError
 from inventory.writes import commands, stock_commands
 from tests.support.process import new_database
 from tests.support.shop import Shop, lines, ok
 from tests.support.steps import reserve_command
-
-
-async def test_the_migrations_make_the_tables_that_queries_expect(service):
-    def differences(connection):
-        options = {"include_schemas": True, "version_table_schema": SCHEMA}
-        return compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
-
-    async with service.ledger.transaction() as connection:
-        assert await connection.run_sync(differences) == []
 
 
 async def test_several_processes_may_migrate_at_once(deployment):

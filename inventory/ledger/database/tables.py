@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any, get_args
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
     Boolean,
     CheckConstraint,
@@ -28,6 +29,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     cast,
+    event,
     func,
     text,
 )
@@ -287,6 +289,8 @@ events = Table(
     required("items", Text),
     index_where("has_alerts", "events_with_alerts", "store_id", "last_id"),
 )
+_UNCOMPRESSED = "ALTER TABLE %(fullname)s ALTER items SET STORAGE EXTERNAL"
+event.listen(events, "after_create", DDL(_UNCOMPRESSED))  # type: ignore[no-untyped-call]
 
 alert_cursors = Table("alert_cursors", metadata, store_id(), required("last_sent", BigInteger, "0"))
 
@@ -300,7 +304,7 @@ imports = Table(
     required("last_priority", Integer),
     required("last_movement", BigInteger),
     required("total_rows", Integer),
-    required("done_rows", Integer),
+    required("done_rows", Integer, "0"),
     Column("report", LargeBinary),
     Column("number", BigInteger, Identity(always=True), nullable=False),
     Column("started_ms", BigInteger),

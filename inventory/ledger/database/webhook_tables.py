@@ -33,9 +33,10 @@ webhooks = Table(
     required("position", BigInteger),
     Column("lost_through", BigInteger),
     Column("leased_by", Text),
-    required("leased_until", Time),
-    required("created_at", Time),
+    required("leased_until", Time, "now()"),
+    required("created_at", Time, "now()"),
     UniqueConstraint("store_id", "id"),
+    postgresql_with={"fillfactor": 50},
 )
 
 deliveries = Table(
@@ -47,10 +48,10 @@ deliveries = Table(
     Column("event_id", BigInteger),
     required("type", Text),
     required("body", LargeBinary),
-    required("attempts", Integer),
+    required("attempts", Integer, "0"),
     Column("status", Integer),
     Column("error", Text),
-    required("created_at", Time),
+    required("created_at", Time, "now()"),
     Column("attempted_at", Time),
     Column("next_attempt_at", Time),
     Index(
