@@ -43,7 +43,8 @@ class _Application(Litestar):
             return await super().__call__(scope, receive, send)
         path, callers_id = scope["raw_path"], dict(scope["headers"]).get(b"x-request-id")
         report = scope["report"] = Report(scope["method"], path, callers_id)
-        if path.startswith(b"/v1/"):  # In the decoded path, an id's `%2F` would be a slash.
+        # In the decoded path, an id's `%2F` would be a slash. The router ignores extra slashes.
+        if scope["path"].lstrip("/").startswith("v1/"):
             scope["path"] = path.decode("latin-1")
 
         async def send_with_id(message: Any) -> None:

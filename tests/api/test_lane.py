@@ -122,6 +122,14 @@ async def test_what_is_unusual_goes_to_litestar(served, shop, old, new, status):
     assert ("POST" in answer.headers.get("allow", "")) == (status == 405)
 
 
+async def test_an_id_is_decoded_once_however_its_path_is_spelt(served, shop):
+    await shop.restock({"%41": 1})
+    wire = await served.connect()
+    for start in ("/v1", "//v1", "/v1/"):
+        assert (await wire.ask(head(shop, f"GET {start}/stock/%2541"))).json()["sku"] == "%41"
+    assert (await wire.ask(head(shop, "GET /%761/stock/%2541"))).status == 404
+
+
 async def test_a_request_may_come_a_byte_at_a_time(served, shop):
     wire = await served.connect()
     for byte in reserve(shop, "o"):

@@ -40,6 +40,7 @@ def config(load_app: Callable[[], Any], fast_lane: bool) -> uvicorn.Config:
         limit_concurrency=limits.CONNECTIONS,
         timeout_graceful_shutdown=limits.STOP_SECONDS,
         log_config=None,
+        log_level="warning",
         access_log=False,
         proxy_headers=False,
         server_header=False,
