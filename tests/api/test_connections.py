@@ -136,7 +136,8 @@ async def test_a_stalled_stream_is_dropped_when_its_key_is_revoked(served, shop,
     key = shop.http.headers["authorization"].split()[1]
     _, connection = await stalled(served, head(shop, "GET /v1/events/stream?after=0"))
     shop.http = admin
-    await shop.restock({f"{number:🧦>250}": 1 for number in range(1000)})
+    for _ in range(10):
+        await shop.restock({f"{number:🧦>250}": 1 for number in range(100)})
     await until(lambda: connection.flow.write_paused)
     await keys.revoke(service.ledger, key)
     await service.keyring.drop_revoked()

@@ -97,6 +97,7 @@ def supervise(config: uvicorn.Config, address: tuple[str, int], count: int) -> N
 
 
 def _work(config: uvicorn.Config, address: tuple[str, int]) -> None:
+    config.configure_logging()
     listener = socket.socket(socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
     for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
         listener.setsockopt(socket.SOL_SOCKET, option, 1)
