@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from tests.faults.kinds import KINDS
+
 
 @dataclass
 class Attempt:
@@ -26,9 +28,14 @@ class Operation:
     """One request, however often it was sent."""
 
     kind: str
-    order_id: str | None
+    subject: str | None
+    """The order, SKU or location that it is about."""
     body: dict
     attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def order_id(self):
+        return self.subject if self.kind == "reserve" or KINDS[self.kind].on_order else None
 
     @property
     def answers(self):

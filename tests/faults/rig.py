@@ -12,7 +12,8 @@ import asyncpg
 
 from inventory.ledger.access import keys, stores
 from inventory.ledger.database.connection import Ledger
-from tests.faults.checker import Evidence, violations
+from tests.faults.checker import violations
+from tests.faults.evidence import Evidence
 from tests.faults.proxy import Proxy
 from tests.faults.servers import PostgresServer, data_server
 from tests.faults.traffic import Traffic
@@ -125,7 +126,7 @@ class Trial(Traffic):
     def __init__(self, rig, store_id, key):
         super().__init__([api.url for api in rig.apis], key, SEED)
         self.rig, self.store_id, self.random = rig, store_id, Random(SEED)
-        self._undone = []
+        self._undone, self._clock_steps = [], []
 
     async def rounds(self):
         """Lets the shop trade between one strike and the next."""
@@ -152,16 +153,19 @@ class Trial(Traffic):
         """After a restore, nothing that was answered since the backup began is promised."""
         self._undone.append((moment, time.time()))
 
+    def clock_stepped_since(self, moment):
+        self._clock_steps.append((moment, time.time()))
+
     async def evidence(self, settle_seconds=30):
         await self.stop()
         self._withdraw_undone()
         await self.retry_late()
         give_up = time.monotonic() + settle_seconds
-        while await self._has_short_holds() and time.monotonic() < give_up:  # noqa: ASYNC110
+        while await self._has_work_left() and time.monotonic() < give_up:  # noqa: ASYNC110
             await asyncio.sleep(0.1)
-        served = await self.served_stock()
+        told = self.history, await self.served_stock(), await self.served_settings()
         async with self.rig.connection() as connection:
-            return await Evidence.gather(connection, self.store_id, self.history, served)
+            return await Evidence.gather(connection, self.store_id, *told, self._clock_steps)
 
     def _withdraw_undone(self):
         for operation in self.history:
@@ -169,9 +173,10 @@ class Trial(Traffic):
                 if any(attempt.ended > start and attempt.sent < end for start, end in self._undone):
                     attempt.status = None
 
-    async def _has_short_holds(self):
+    async def _has_work_left(self):
         return await self.rig.sql(
-            "SELECT count(*) FROM inventory.reservations WHERE store_id = $1 AND state = 'held' "
-            "AND expires_at < now() + interval '2 seconds'",
+            "SELECT EXISTS (SELECT FROM inventory.reservations WHERE store_id = $1 "
+            "AND state = 'held' AND expires_at < now() + interval '2 seconds') "
+            "OR EXISTS (SELECT FROM inventory.skus WHERE store_id = $1 AND to_cover)",
             self.store_id,
         )

@@ -14,6 +14,7 @@ from inventory.cli import main
 from inventory.engine.scripts import bundle, scripts
 from inventory.ledger.write_path import Committed
 from inventory.writes import write_path
+from inventory.writes.follow_up import FollowUp
 
 STOP_KEY = "stop-before-write"
 # Shadows `redis`, so that one script call fails at the write that STOP_KEY numbers.
@@ -134,6 +135,10 @@ def load_skus_without_their_holds():
         return sku
 
     _recalling("s:", change)
+
+
+def cover_no_backorders():
+    patch.setattr(FollowUp, "start", lambda _: asyncio.create_task(asyncio.sleep(0)))
 
 
 def worker_app(*arguments):

@@ -2,11 +2,17 @@
 
 import asyncio
 import copy
+import re
 
 import pytest
 
+from inventory.contract.operations import OPERATIONS
+from tests.faults import flows
 from tests.faults.checker import violations
+from tests.faults.evidence import is_plain
+from tests.faults.kinds import KINDS
 from tests.faults.servers import data_server
+from tests.support.process import until
 
 _TRIES = 5
 
@@ -40,6 +46,10 @@ async def flushes_with_no_unique_order_ids(rig, trial):
     await flushes(rig, trial)
 
 
+async def a_delivery(_, trial):
+    await trial.restock({flows.NEVER_COMES: 1})
+
+
 @pytest.mark.parametrize(
     ("removal", "fault", "check"),
     [
@@ -48,6 +58,7 @@ async def flushes_with_no_unique_order_ids(rig, trial):
         ("recall_no_orders", flushes_with_no_unique_order_ids, "once"),
         ("recall_no_locks", flushes, "one_holder"),
         ("load_skus_without_their_holds", flushes, "no_oversell"),
+        ("cover_no_backorders", a_delivery, "nothing_left_waiting"),
     ],
 )
 async def test_a_safeguard_taken_out_is_caught(rig, removal, fault, check):
@@ -69,10 +80,21 @@ async def test_a_safeguard_taken_out_is_caught(rig, removal, fault, check):
 async def honest(rig):
     async with rig.trial() as trial:
         await trial.progress(sales=30)
+        await until(lambda: {each.kind for each in trial.history if each.acknowledged} == {*KINDS})
         await asyncio.sleep(1.2)  # Holds expire, and leases lapse.
         evidence = await trial.evidence()
     assert violations(evidence) == {}
     return evidence
+
+
+def test_the_clients_drive_every_write_route(honest):
+    """Webhooks change no stock, and tests/events/test_kills.py has their faults."""
+    writes = {
+        f"{each.method} {re.sub('{[a-z_]+}', '{}', each.path)}"
+        for each in OPERATIONS
+        if each.method != "GET" and not each.path.startswith(("/v1/webhooks", "/v1/availability"))
+    }
+    assert writes == {KINDS[each.kind].route for each in honest.history if each.acknowledged}
 
 
 def first(items, condition):
@@ -80,7 +102,8 @@ def first(items, condition):
 
 
 def drop_a_line(seen):
-    order = first(seen.asked("reserve"), lambda o: o.acknowledged and len(o.quantities) > 1)
+    plain = filter(is_plain, seen.asked("reserve"))
+    order = first(plain, lambda o: o.acknowledged and len(o.quantities) > 1)
     line = order.order_id, next(iter(order.quantities))
     seen.movements = [m for m in seen.movements if (m["order_id"], m["sku"]) != line]
 
@@ -102,7 +125,7 @@ def never_expire(seen):
 
 
 def restock_twice(seen):
-    seen.movements.append(first(seen.movements, lambda m: m["on_hand"] > 0))
+    seen.movements.append(first(seen.movements, lambda m: m["on_hand"] > 0 and m["reason"]))
 
 
 def lose_a_payment(seen):
@@ -110,7 +133,8 @@ def lose_a_payment(seen):
 
 
 def ship_after_lapsing(seen):
-    for attempt in first(seen.asked("fulfil"), lambda o: o.acknowledged).attempts:
+    locked = first(seen.asked("fulfil"), lambda o: o.acknowledged and "lock_token" in o.body)
+    for attempt in locked.attempts:
         attempt.sent += 3600
 
 
@@ -126,6 +150,49 @@ def fail_a_request(seen):
     seen.asked("reserve")[0].attempts[0].status = 500
 
 
+def movements_of(seen, kind):
+    done = {each.body["id"] for each in seen.asked(kind) if each.acknowledged}
+    name = first(seen.movements, lambda m: m["operation_id"] in done)["operation_id"]
+    return [movement for movement in seen.movements if movement["operation_id"] == name]
+
+
+def lose_half_a_transfer(seen):
+    seen.movements.remove(movements_of(seen, "transfer")[0])
+
+
+def lose_an_amendment(seen):
+    seen.orders[first(seen.asked("amend"), lambda o: o.acknowledged).order_id]["lines"] = {"E": 9}
+
+
+def lose_a_setting(seen):
+    seen.settings["set_location", "north"]["name"] = None
+
+
+def hold_for_too_long(seen):
+    extended = seen.by_order("extend")
+    brief = (o for o in seen.asked("reserve") if o.body.get("ttl_seconds") == 1 and o.acknowledged)
+    order = first(brief, lambda o: not extended[o.order_id])
+    seen.orders[order.order_id] |= {"state": "held", "distant": True, "overdue": False}
+    seen.movements = [
+        m for m in seen.movements if m["order_id"] != order.order_id or m["reserved"] > 0
+    ]
+
+
+def lower_a_fence(seen):
+    seen.clock_steps.append((0, float("inf")))
+    later = first(seen.asked("lock"), lambda o: o.acknowledged and o.body["token"] != "first")
+    later.answers[0]["fence"] = 1
+
+
+def misplace_late_news(seen):
+    seen.levels[flows.TIMED]["on_hand"] += 3
+
+
+def leave_an_order_waiting(seen):
+    delivery = movements_of(seen, "restock")[0]
+    seen.movements.append(delivery | {"sku": flows.NEVER_COMES})
+
+
 @pytest.mark.parametrize(
     ("lie", "check"),
     [
@@ -139,9 +206,26 @@ def fail_a_request(seen):
         (miscount, "every_unit_explained"),
         (misreport, "every_unit_explained"),
         (fail_a_request, "no_failure"),
+        (lose_half_a_transfer, "all_or_nothing"),
+        (lose_an_amendment, "nothing_lost"),
+        (lose_a_setting, "nothing_lost"),
+        (hold_for_too_long, "stock_comes_back"),
+        (lower_a_fence, "one_holder"),
+        (misplace_late_news, "late_news_is_harmless"),
+        (leave_an_order_waiting, "nothing_left_waiting"),
     ],
 )
 def test_one_wrong_fact_is_caught(honest, lie, check):
     evidence = copy.deepcopy(honest)
     lie(evidence)
     assert check in violations(evidence)
+
+
+@pytest.mark.parametrize("kind", [name for name, kind in KINDS.items() if kind.shelves])
+def test_a_stock_operation_that_is_lost_or_repeated_is_caught(honest, kind):
+    lost, repeated = copy.deepcopy(honest), copy.deepcopy(honest)
+    its = movements_of(honest, kind)
+    lost.movements = [movement for movement in lost.movements if movement not in its]
+    repeated.movements += its
+    assert "nothing_lost" in violations(lost)
+    assert "once" in violations(repeated)

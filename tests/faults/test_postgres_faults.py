@@ -5,6 +5,9 @@ import time
 
 import pytest
 
+from tests.faults import conditions
+from tests.support.clock import running_ahead
+from tests.support.process import until
 from tests.support.shop import lines
 
 
@@ -61,3 +64,43 @@ async def test_a_poison_entry_among_good_orders(rig, trial):
             async with trial.ending_the_generation():
                 await trial.ask("reserve", order, order_id=order, lines=lines({"P": 1}))
     await rig.sql(f"{table} DROP CONSTRAINT poison")
+
+
+async def test_a_statement_timeout_that_one_order_always_meets(rig, trial):
+    await trial.restock({"S": 1000})
+    async for number in trial.rounds():
+        order = f"slow-{number}"
+        timeout = conditions.setting(rig.sql, "statement_timeout", "300ms")
+        async with conditions.slow_orders(rig.sql), timeout:
+            async with trial.ending_the_generation():
+                asking = trial.ask("reserve", order, order_id=order, lines=lines({"S": 1}))
+                slow = asyncio.create_task(asking)
+            await trial.progress()
+            assert not slow.done()
+        assert (await slow).acknowledged
+
+
+async def test_a_full_disk(rig, trial):
+    async def statuses():
+        probes = (asyncio.to_thread(api.server.http.get, "/health/ready") for api in rig.apis)
+        return {answer.status_code for answer in await asyncio.gather(*probes)}
+
+    async def ready():
+        return await statuses() == {200}
+
+    async for _ in trial.rounds():
+        async with conditions.no_room_for_movements(rig.sql):
+            await trial.outage(attempts=20)
+            assert await statuses() == {503}
+        await until(ready)
+
+
+async def test_a_clock_that_steps_ahead_and_is_corrected(rig, trial):
+    async for _ in trial.rounds():
+        began = time.time()
+        await rig.sql(running_ahead(600))  # Less than the long holds, which must outlast it.
+        await trial.progress()
+        async with trial.ending_the_generation():
+            await rig.sql(running_ahead(0))
+        trial.clock_stepped_since(began)
+    assert any("clock_corrected" in api.server.err.read_text() for api in rig.apis)

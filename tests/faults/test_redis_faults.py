@@ -98,6 +98,24 @@ async def test_two_primaries(rig, trial):
                     rig.to_redis[1].point_at(rig.redis.port)
 
 
+async def test_a_demoted_primary_behind_one_address(rig, trial):
+    """As a managed Redis fails over: the old primary keeps its connections."""
+
+    async def fail_over(old, new):
+        await asyncio.to_thread(new.follow, old)
+        new.client.replicaof("no", "one")
+        await asyncio.to_thread(old.follow, new)
+        await trial.outage()
+        for proxy in rig.to_redis:
+            proxy.point_at(new.port, cut=False)
+        await trial.progress()
+
+    async for _ in trial.rounds():
+        with data_server(rig.folder) as second:
+            await fail_over(rig.redis, second)
+            await fail_over(second, rig.redis)
+
+
 async def test_a_reply_lost_from_redis(rig, trial):
     async for _ in trial.rounds():
         for marker in (b'"ttl_ms"', b"restock-", b'"lock_token"') * 2:

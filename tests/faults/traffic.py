@@ -3,26 +3,19 @@
 import asyncio
 import itertools
 import time
+from contextlib import suppress
 from random import Random
 
 import aiohttp
 
+from tests.faults import flows
 from tests.faults.history import Attempt, Operation
+from tests.faults.kinds import KINDS
 from tests.support.process import until
 from tests.support.shop import lines
 
-SKUS = ("A", "B", "C", "D")
 PATIENCE_SECONDS = 20
 _GIVE_UP_SECONDS = 90
-_SHOPPERS, _PACKERS = 6, 2
-_PATHS = {
-    "restock": "/v1/restocks",
-    "reserve": "/v1/reservations",
-    "confirm": "/v1/reservations/{}/confirm",
-    "release": "/v1/reservations/{}/release",
-    "lock": "/v1/reservations/{}/lock",
-    "fulfil": "/v1/reservations/{}/fulfilments",
-}
 
 
 class Traffic:
@@ -35,18 +28,21 @@ class Traffic:
         self._http = aiohttp.ClientSession(headers={"Authorization": f"Bearer {key}"})
         self._routing, self._ids = Random(seed), itertools.count()
         self._sales = {url: [] for url in urls}
-        self._clients, self._stopping = [], False
+        self._clients, self._stopped = [], asyncio.Event()
+
+    @property
+    def stopping(self):
+        return self._stopped.is_set()
 
     async def start(self):
-        await self.restock(dict.fromkeys(SKUS, 8))
-        flows = [self._shop] * _SHOPPERS + [self._pack] * _PACKERS
+        await flows.set_up(self)
         self._clients = [
-            asyncio.create_task(self._repeat(flow, Random(f"{self._seed}/{number}")))
-            for number, flow in enumerate(flows)
+            asyncio.create_task(self._repeat(flow, pause, Random(f"{self._seed}/{number}")))
+            for number, (flow, pause) in enumerate(flows.CLIENTS)
         ]
 
     async def stop(self):
-        self._stopping = True
+        self._stopped.set()
         await asyncio.gather(*self._clients)
 
     async def close(self):
@@ -79,64 +75,69 @@ class Traffic:
 
     async def retry_late(self):
         """Sends acknowledged requests again, long after they were answered."""
-        done = [each for each in self.history if each.acknowledged and each.kind != "lock"]
+        done = [each for each in self.history if each.acknowledged and KINDS[each.kind].once]
         chosen = self._routing.sample(done, min(len(done), 60))
         await asyncio.gather(*map(self._until_definite, chosen))
 
     async def served_stock(self):
         """Each SKU's counts, as each process reports them."""
-        served = []
-        for url, sku in itertools.product(self._urls, SKUS):
-            async with self._http.get(f"{url}/v1/stock/{sku}") as response:
-                assert response.status == 200, await response.text()
-                served.append(await response.json())
+        places = itertools.product(self._urls, flows.SKUS)
+        return [await self._get(f"{url}/v1/stock/{sku}") for url, sku in places]
+
+    async def served_settings(self):
+        """What the API now says of each thing that a client has set, by kind and subject."""
+        served = {}
+        for kind, subject in {(each.kind, each.subject) for each in self.history}:
+            if path := KINDS[kind].sets:
+                found = await self._get(self._urls[0] + path.format(subject))
+                listed = (item for item in found.get("items", ()) if item["code"] == subject)
+                served[kind, subject] = next(listed, found)
         return served
 
-    async def restock(self, quantities):
-        name = f"restock-{next(self._ids)}"
-        await self.ask("restock", None, id=name, reason=name, lines=lines(quantities))
+    def name(self, prefix):
+        return f"{prefix}-{next(self._ids)}"
 
-    async def ask(self, kind, order, /, **body):
-        operation = Operation(kind, order, body)
+    async def restock(self, quantities, location="default", **options):
+        name = self.name("restock")
+        located = [line | {"location": location} for line in lines(quantities)]
+        await self.ask("restock", None, id=name, reason=name, lines=located, **options)
+
+    async def reserve(self, quantities, **options):
+        order = self.name("order")
+        return await self.ask("reserve", order, order_id=order, lines=lines(quantities), **options)
+
+    async def reserve_batch(self, carts, **options):
+        """Each order is written down on its own too, and is sent alone if it is left in doubt."""
+        bodies = [{"order_id": self.name("order"), "lines": lines(c), **options} for c in carts]
+        orders = [Operation("reserve", body["order_id"], body) for body in bodies]
+        self.history += orders
+        for sent in (await self.ask("reserve_batch", None, reservations=bodies)).attempts:
+            unknown = [{"status": sent.status, "body": sent.answer}] * len(orders)
+            for order, result in zip(orders, sent.answer.get("results", unknown), strict=True):
+                status, answer = result["status"], result["body"]
+                order.attempts.append(Attempt(sent.sent, sent.ended, status, answer))
+        await asyncio.gather(*(self._until_definite(order) for order in orders if order.in_doubt))
+        return orders
+
+    async def ask(self, kind, subject, /, **body):
+        operation = Operation(kind, subject, body)
         self.history.append(operation)
         # An impatient client sends its retry while the first attempt is still on its way.
         copies = 2 if self._routing.random() < 0.15 else 1
         await asyncio.gather(*(self._until_definite(operation) for _ in range(copies)))
         return operation
 
-    async def _repeat(self, flow, random):
-        while not self._stopping:
-            await flow(random)
-            await asyncio.sleep(random.uniform(0, 0.02))
+    async def _repeat(self, flow, pause, random):
+        while not self.stopping:
+            await flow(self, random)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(random.uniform(0, pause)):
+                    await self._stopped.wait()
 
-    async def _reserve(self, random, **options):
-        order = f"order-{next(self._ids)}"
-        wanted = {sku: random.randint(1, 3) for sku in random.sample(SKUS, random.randint(1, 3))}
-        made = await self.ask("reserve", order, order_id=order, lines=lines(wanted), **options)
-        # Stock stays scarce: it arrives only after a refusal, and not after each.
-        if not made.acknowledged and random.random() < 0.6:
-            await self.restock(wanted)
-        return made
-
-    async def _shop(self, random):
-        made = await self._reserve(random, ttl_seconds=random.choice((1, 900)))
-        if made.acknowledged:
-            endings = [], ["confirm"], ["release"], ["release"], ["confirm", "release"]
-            await asyncio.gather(*(self.ask(end, made.order_id) for end in random.choice(endings)))
-
-    async def _pack(self, random):
-        """One packer stalls with the lock. A second waits for it, and then both try to ship."""
-        made = await self._reserve(random, confirm=True)
-        if not made.acknowledged:
-            return
-        order, unit = made.order_id, lines({next(iter(made.quantities)): 1})
-        await self.ask("lock", order, token="first", ttl_seconds=1)
-        while not self._stopping and random.random() < 0.95:
-            if (await self.ask("lock", order, token="second", ttl_seconds=1)).acknowledged:
-                break
-            await asyncio.sleep(0.1)
-        for token in ("first", "second"):
-            await self.ask("fulfil", order, id=token, lock_token=token, lines=unit)
+    async def _get(self, url):
+        async with self._http.get(url) as response:
+            assert response.status == 200, await response.text()
+            return await response.json()
 
     async def _until_definite(self, operation):
         give_up = time.monotonic() + _GIVE_UP_SECONDS
@@ -146,11 +147,11 @@ class Traffic:
 
     async def _attempt(self, operation, url):
         sent, status, answer = time.time(), None, {}
-        path = _PATHS[operation.kind].format(operation.order_id)
+        method, path = KINDS[operation.kind].route.format(operation.subject).split()
         try:
             async with asyncio.timeout(self.patience[url]):
-                async with self._http.post(url + path, json=operation.body) as response:
-                    status, answer = response.status, await response.json(content_type=None)
+                async with self._http.request(method, url + path, **_content(operation)) as reply:
+                    status, answer = reply.status, await reply.json(content_type=None)
         except aiohttp.ClientError:
             pass
         except TimeoutError:
@@ -160,3 +161,12 @@ class Traffic:
         if operation.kind == "reserve" and status == 201:
             self._sales[url].append(sent)
         return attempt
+
+
+def _content(operation):
+    body = operation.body
+    if operation.kind != "import":
+        return {"json": body}
+    rows = "".join("{sku},{on_hand}\n".format_map(line) for line in body["lines"])
+    headers = {"Content-Type": "text/csv"}
+    return {"params": {"id": body["id"]}, "data": f"sku,on_hand\n{rows}", "headers": headers}

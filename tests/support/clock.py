@@ -6,6 +6,14 @@ from inventory.workers.follow_ups import resume_follow_ups
 from inventory.workers.sweeper import Sweeper
 
 
+def running_ahead(seconds):
+    """The statement that sets the ledger's clock."""
+    return (
+        "CREATE OR REPLACE FUNCTION inventory.clock() RETURNS timestamptz LANGUAGE sql "
+        f"STABLE AS $$ SELECT statement_timestamp() + interval '{seconds} seconds' $$"
+    )
+
+
 class Clock:
     """Moves the ledger's clock, which is the only one that deadlines are judged by."""
 
@@ -15,12 +23,7 @@ class Clock:
 
     async def advance(self, seconds):
         self._ahead += seconds
-        await self._service.ledger.query(
-            text(
-                "CREATE OR REPLACE FUNCTION inventory.clock() RETURNS timestamptz LANGUAGE sql "
-                f"STABLE AS $$ SELECT statement_timestamp() + interval '{self._ahead} seconds' $$"
-            )
-        )
+        await self._service.ledger.query(text(running_ahead(self._ahead)))
 
     async def now(self, seconds=0):
         """The ledger's time, or that many seconds after it, as a caller would write it."""
