@@ -41,7 +41,7 @@ READS = (
     "/v1/events?types=stock.low",
     "/v1/store",
     "/v1/webhooks",
-    "/health/ready",
+    "/health/live",
     "/metrics",
 )
 

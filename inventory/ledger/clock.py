@@ -26,7 +26,7 @@ async def stores_ahead(ledger: Ledger) -> list[tuple[int, int, int]]:
 
 async def rewind(ledger: Ledger, store_id: int) -> int | None:
     """Gives the step, if one was needed. It has no deadline, since the store can only wait."""
-    async with ledger.transaction() as connection:
+    async with ledger.transaction(seconds=None) as connection:
         await connection.execute(select(func.set_config("statement_timeout", "0", True)))
         step_ms: int | None = await connection.scalar(
             select(functions.rewind(cast(store_id, BigInteger), limits.CLOCK_STEP_MS))

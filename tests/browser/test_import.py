@@ -45,7 +45,7 @@ async def test_an_import_that_was_cut_off_goes_on_and_shows_its_progress(page, s
     await expect(page.get_by_role("alert")).to_contain_text("connection")
     await page.context.set_offline(False)
     # Commits wait for this lock, which keeps the import under way until its progress has shown.
-    async with shop.service.ledger.transaction() as held:
+    async with shop.service.ledger.transaction(seconds=None) as held:
         await held.exec_driver_sql("LOCK inventory.levels IN SHARE MODE")
         await apply.click()
         await expect(page.locator("#progress")).to_contain_text("0 of 900 rows")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import asyncpg
 import pytest
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from inventory import runtime
 from inventory.api.app import create_app
@@ -15,6 +15,8 @@ from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
 from inventory.ledger import probe
 from inventory.ledger.database import checkup
+from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.statement import Statement
 from inventory.settings import ServerUrls
 from inventory.writes import write_path
 from tests.faults import conditions
@@ -133,7 +135,7 @@ async def test_a_flood_of_probes_shares_its_writes(shop, monkeypatch):
 
 
 async def test_one_stores_trouble_leaves_the_worker_ready(own, shop):
-    async with own.service.ledger.transaction() as connection:
+    async with own.service.ledger.transaction(seconds=None) as connection:
         lock = f"SELECT FROM inventory.stores WHERE id = {shop.id} FOR UPDATE"
         await connection.execute(text(lock))
         stuck = asyncio.create_task(shop.reserve("o", {"A": 1}))
@@ -261,6 +263,30 @@ async def test_a_statement_that_is_given_up_stops_running(own, way):
     await until(running)
     task.cancel()
     await until(stopped, seconds=10)
+
+
+@pytest.mark.parametrize("way", ["a transaction", "a long transaction", "a long query", "a fetch"])
+async def test_nothing_waits_long_on_a_connection_that_has_gone_silent(own, way, monkeypatch):
+    async def transaction(seconds):
+        async with ledger.transaction(seconds) as connection:
+            await connection.execute(select(1))
+
+    work = {
+        "a transaction": lambda: transaction(1),
+        "a long transaction": lambda: transaction(None),
+        "a long query": lambda: ledger.query(select(1), None),
+        "a fetch": lambda: ledger.fetch(Statement(select(text("1"))), 3600),
+    }[way]
+    async with Proxy(own.postgres.layout.postgres_socket) as proxy:
+        ledger = Ledger(f"postgres://postgres@127.0.0.1:{proxy.port}/postgres")
+        await work()
+        proxy.go_silent()
+        monkeypatch.setattr(limits, "DEADLINE_SECONDS", 1)
+        with pytest.raises(Unavailable):
+            await asyncio.wait_for(work(), 30)
+        monkeypatch.undo()
+        await work()
+        await ledger.close()
 
 
 async def test_a_queued_command_whose_caller_has_gone_is_not_run(shop):

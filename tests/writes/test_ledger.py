@@ -112,7 +112,7 @@ async def test_a_rare_skus_orders_are_found_without_walking_history(urls, monkey
 
         async def counted(query):
             count = text("SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables")
-            async with service.ledger.transaction() as connection:
+            async with service.ledger.transaction(seconds=None) as connection:
                 await connection.execute(text("SET LOCAL max_parallel_workers_per_gather = 0"))
                 before = await connection.scalar(count)
                 rows = (await connection.execute(query)).all()

@@ -270,7 +270,7 @@ async def test_time_does_not_follow_a_clock_that_goes_wrong_backwards(shop, cloc
 
 async def test_a_stalled_ledger_gives_503_at_the_deadline(shop, monkeypatch):
     monkeypatch.setattr(limits, "DEADLINE_SECONDS", 0.3)
-    async with shop.service.ledger.transaction() as connection:
+    async with shop.service.ledger.transaction(seconds=None) as connection:
         await connection.execute(
             text(f"SELECT FROM inventory.stores WHERE id = {shop.id} FOR UPDATE")
         )

@@ -41,7 +41,7 @@ async def ledger(urls):
 
 
 async def differences(ledger, damage=""):
-    async with ledger.transaction() as connection:
+    async with ledger.transaction(seconds=None) as connection:
         for statement in filter(None, [UNDECLARED, *damage.split(";")]):
             await connection.exec_driver_sql(statement)
         migrated = set(await connection.scalars(FACTS))

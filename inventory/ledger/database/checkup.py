@@ -67,7 +67,7 @@ async def _findings(ledger: Ledger) -> AsyncIterator[Finding]:
             value == "on", "problem" if name == "fsync" else "warning", f"{name} is {value}", advice
         )
     yield await _standbys(ledger)
-    async with ledger.transaction() as connection:
+    async with ledger.transaction(seconds=None) as connection:
         schema = await connection.run_sync(_schema)
     yield schema
     if schema.level == "ok":

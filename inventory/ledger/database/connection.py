@@ -35,6 +35,7 @@ SELECT set_config('synchronous_commit',
             THEN set_config('idle_session_timeout', '0', false) END,
        set_config('lock_timeout', '{limits.DEADLINE_SECONDS - limits.PROBE_SECONDS}s', false)
 """
+_PING = "SELECT 1"
 # SQLSTATE classes: cardinality, data, constraint, program limit, and raised by a function.
 _BAD_DATA = ("21", "22", "23", "54", "P0")
 _BAD_STATEMENT = "42"
@@ -92,6 +93,11 @@ def _reconnect_if_read_only(context: ExceptionContext) -> None:
         context.is_disconnect = True
 
 
+def _is_long(seconds: float | None) -> bool:
+    """Work with such a bound first tries its connection, which may have gone silent in the pool."""
+    return seconds is None or seconds > limits.DEADLINE_SECONDS
+
+
 def of_store(rows: list[Record]) -> Record:
     if not rows:
         raise Unavailable("The ledger no longer has this store")
@@ -142,6 +148,9 @@ class Ledger:
         self, statement: Statement, seconds: float = limits.DEADLINE_SECONDS, /, **given: object
     ) -> list[Record]:
         with _reaching_postgres():
+            if _is_long(seconds):  # The pool gives next the connection that it took back last.
+                async with asyncio.timeout(limits.DEADLINE_SECONDS):
+                    await self._fetch_pool.fetch(_PING)
             async with asyncio.timeout(seconds):
                 return await self._fetch_pool.fetch(statement.sql, *statement.arguments(given))
 
@@ -149,7 +158,7 @@ class Ledger:
         self, statement: Executable, seconds: float | None = limits.DEADLINE_SECONDS
     ) -> Sequence[Row[*tuple[Any, ...]]]:
         """Runs a statement that is safe to repeat."""
-        task = asyncio.create_task(self._query(statement))
+        task = asyncio.create_task(self._query(statement, seconds))
         with _reaching_postgres():
             try:
                 # Shielded, because SQLAlchemy takes seconds to let go of a frozen connection.
@@ -160,24 +169,39 @@ class Ledger:
                 task.cancel()
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+    async def transaction(
+        self, seconds: float | None = limits.DEADLINE_SECONDS
+    ) -> AsyncIterator[AsyncConnection]:
         with _reaching_postgres():
-            async with self._engine.connect() as connection:
+            async with asyncio.timeout(seconds), self._connection(seconds) as connection:
                 await connection.execution_options(isolation_level="READ COMMITTED")
                 async with connection.begin():
                     yield connection
 
-    async def _query(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
+    @asynccontextmanager
+    async def _connection(self, seconds: float | None) -> AsyncIterator[AsyncConnection]:
+        async with self._engine.connect() as connection:
+            if _is_long(seconds):
+                async with asyncio.timeout(limits.DEADLINE_SECONDS):
+                    await connection.exec_driver_sql(_PING)
+                await connection.commit()
+            yield connection
+
+    async def _query(
+        self, statement: Executable, seconds: float | None
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
         try:
-            return await self._execute(statement)
+            return await self._execute(statement, seconds)
         except exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
         # The pooled connections were from before a restart, and have now been dropped.
-        return await self._execute(statement)
+        return await self._execute(statement, seconds)
 
-    async def _execute(self, statement: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
-        async with self._engine.connect() as connection:
+    async def _execute(
+        self, statement: Executable, seconds: float | None
+    ) -> Sequence[Row[*tuple[Any, ...]]]:
+        async with self._connection(seconds) as connection:
             result = await connection.execute(statement)
             return result.all() if result.returns_rows else []
 

@@ -48,7 +48,7 @@ async def migrate(ledger: Ledger, *, upgrade: bool = True) -> None:
     Without `upgrade` it sets up an empty database, but only checks one that is in use.
     """
     try:
-        async with ledger.transaction() as connection:
+        async with ledger.transaction(seconds=None) as connection:
             await connection.execute(_SETTINGS)
             with step("waiting for another process's migration"):
                 await connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(SCHEMA))))

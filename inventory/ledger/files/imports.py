@@ -79,7 +79,7 @@ async def begin(
     claim = statement.on_conflict_do_update(
         index_elements=["store_id", "id"], set_=planned, where=lacks_plan
     )
-    async with ledger.transaction() as connection:
+    async with ledger.transaction(seconds=None) as connection:
         async with asyncio.timeout(limits.SURVEY_SECONDS):
             is_first = (await connection.execute(claim.returning(imports.c.id))).first()
         if is_first:
