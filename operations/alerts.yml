@@ -11,7 +11,7 @@ groups:
 
       - alert: InventoryUnavailable
         expr: >
-          sum(rate(inventory_request_seconds_count{code="unavailable"}[5m]))
+          sum(rate(inventory_failures_total{kind="unavailable"}[5m]))
           / sum(rate(inventory_request_seconds_count[5m])) > 0.01
         for: 2m
         labels: { severity: page }
@@ -20,9 +20,7 @@ groups:
           action: Run `inventory doctor`. The log's request_unavailable lines name the cause.
 
       - alert: InventoryFailing
-        expr: >
-          sum(rate(inventory_request_seconds_count{code="internal_error"}[5m])) > 0
-          or sum(rate(inventory_script_errors_total[5m])) > 0
+        expr: sum(rate(inventory_failures_total{kind=~"internal_error|script_error"}[5m])) > 0
         labels: { severity: page }
         annotations:
           summary: Requests or scripts are failing.
@@ -60,3 +58,10 @@ groups:
         annotations:
           summary: A webhook has been waiting for over 15 minutes.
           action: Its delivery log shows the endpoint's answers.
+
+      - alert: InventoryWebhookDisabled
+        expr: max(inventory_webhooks_disabled) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A webhook's endpoint answered 410, and is sent nothing more.
+          action: Mend the endpoint and enable the webhook before its events are pruned, or delete it.

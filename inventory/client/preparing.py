@@ -18,8 +18,8 @@ from inventory.contract.refusals import invalid
 
 T = TypeVar("T")
 
-TIMEOUT_SECONDS = 15.0
-"""The service answers within 5 s, or within 10 s when it tests a webhook."""
+TIMEOUT_SECONDS = 20.0
+"""The service answers within 5 s, or 15 s later when it tests a webhook."""
 FILE_SECONDS = 900
 """The largest import is answered, and the largest workbook begun, only after minutes."""
 _FILE_TIMEOUT = httpx.Timeout(FILE_SECONDS, connect=TIMEOUT_SECONDS)

@@ -206,10 +206,20 @@ WEBHOOKS = 100
 """Per store. Each may hold a connection open for the length of an attempt."""
 URL_LENGTH = 2_000
 """What servers and proxies commonly accept."""
-ATTEMPT_SECONDS = 10.0
-"""An endpoint's later events wait behind each attempt."""
+ATTEMPT_SECONDS = 15.0
+"""The least that Standard Webhooks advises. An endpoint's later events wait behind each attempt."""
+ANSWER_HEADER_BYTES = 256 * 1024
+ANSWER_HEADERS = 200
+"""More than browsers take in all. They are held in memory until the attempt ends."""
 RETRY_SECONDS = (1, 2, 5, 15, 30, 60, 300, 900, 1800, *[3600] * 23)
 """The waits between attempts: quick enough for a restart, and a day in all for an outage."""
+RETRY_JITTER = 0.2
+"""Each wait is longer by up to this share, so that endpoints which failed together drift apart."""
+RETRY_AFTER_SECONDS = 3600
+"""The most that an endpoint can ask to be left alone for, which is the longest ordinary wait."""
+OLD_SECRET_SECONDS = 24 * 3600
+LONGEST_OLD_SECRET_SECONDS = 30 * 24 * 3600
+"""How long a replaced secret goes on signing: time to deploy a receiver, and never for good."""
 LEASE_SECONDS = 5.0
 """How long a dead process keeps others from its webhooks. A living one renews its leases."""
 TURN_SECONDS = 0.25

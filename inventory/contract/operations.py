@@ -281,7 +281,7 @@ class Webhooks:
         {"id": "erp", "url": "https://erp.example.com/stock", "types": ["stock.low"]},
     )
     def create_webhook(self) -> webhooks.WebhookWithSecret:
-        """Send the store's events to a URL from now on. Only this answer has the signing secret."""
+        """Send the store's events to a URL from now on. The answer has the signing secret."""
 
     @Operation("GET /v1/webhooks", ADMIN, requests.Paging)
     def list_webhooks(self) -> Page[webhooks.Webhook]:
@@ -298,6 +298,20 @@ class Webhooks:
     @Operation(f"POST {_WEBHOOK}/test", ADMIN, Nothing, "not_found", repeatable=_never)
     def test_webhook(self, id: str) -> webhooks.Delivery:
         """Send a `webhook.test` message now, once, and say how it went."""
+
+    @Operation(f"POST {_WEBHOOK}/enable", ADMIN, Nothing, "not_found")
+    def enable_webhook(self, id: str) -> webhooks.Webhook:
+        """Go on sending to a webhook that a 410 disabled, from where it stopped."""
+
+    @Operation(
+        f"POST {_WEBHOOK}/rotate-secret",
+        ADMIN,
+        webhooks.RotateSecret,
+        "not_found id_reused",
+        {"rotation_id": "2027-01", "overlap_seconds": 86400},
+    )
+    def rotate_webhook_secret(self, id: str) -> webhooks.WebhookWithSecret:
+        """Make a new signing secret. The old one signs beside it for `overlap_seconds`."""
 
     @Operation(f"GET {_WEBHOOK}/deliveries", ADMIN, webhooks.ListDeliveries, "not_found")
     def list_deliveries(self, id: str) -> Page[webhooks.Delivery]:

@@ -25,6 +25,13 @@ class CreateWebhook(Request):
     )
 
 
+class RotateSecret(Request):
+    rotation_id: Id
+    overlap_seconds: Annotated[int, Meta(ge=0, le=limits.LONGEST_OLD_SECRET_SECONDS)] = (
+        limits.OLD_SECRET_SECONDS
+    )
+
+
 class ListDeliveries(Paging):
     state: DeliveryState | None = None
 
@@ -38,6 +45,10 @@ class Webhook(Answer):
     """When the oldest thing that it has yet to be sent happened."""
     lost_through: str | None
     """Events up to this id were pruned before they could be sent."""
+    disabled_at: Timestamp | None
+    """When its endpoint answered 410. It is sent nothing more until it is enabled."""
+    old_secret_expires_at: Timestamp | None
+    """Until when messages are also signed with the secret that was last replaced."""
 
 
 class WebhookWithSecret(Webhook):
@@ -66,5 +77,6 @@ class Delivery(Answer):
 
 class Backlog(Answer):
     waiting: int
-    """Webhooks that have something yet to be sent."""
+    """Webhooks that are enabled, and have something yet to be sent."""
     oldest_seconds: float
+    disabled: int

@@ -5,11 +5,17 @@ import base64
 import hmac
 import os
 import secrets
+import string
 import time
+from collections.abc import Sequence
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from functools import partial
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 from aiohttp.abc import AbstractResolver
+from yarl import URL
 
 from inventory.contract import limits
 from inventory.events import addresses
@@ -31,8 +37,11 @@ class Courier:
         self._resolver = resolver or addresses.Resolver()
         self._session: aiohttp.ClientSession | None = None
 
-    async def attempt(self, url: str, secret: str, parcel: Parcel) -> None:
-        """Notes on the parcel how it went. The answer's body is never read."""
+    async def attempt(self, url: str, signing: Sequence[str], parcel: Parcel) -> float:
+        """Notes on the parcel how it went, and gives the seconds that the endpoint asks to wait.
+
+        The answer's body is never read.
+        """
         parcel.attempts += 1
         parcel.status = parcel.error = None
         self._session = self._session or self._open()
@@ -40,17 +49,21 @@ class Courier:
             async with (
                 asyncio.timeout(limits.ATTEMPT_SECONDS),
                 self._session.post(
-                    url, data=parcel.body, headers=_headers(secret, parcel), allow_redirects=False
+                    _as_written(url),
+                    data=parcel.body,
+                    headers=_headers(signing, parcel),
+                    allow_redirects=False,
                 ) as response,
             ):
                 parcel.status = response.status
         except (aiohttp.ClientError, OSError, ValueError) as error:
             parcel.error = _cause(error)
-            return
+            return 0
         if 300 <= parcel.status < 400:
             parcel.error = f"answered {parcel.status}, and redirects are not followed"
         elif not 200 <= parcel.status < 300:
             parcel.error = f"answered {parcel.status}"
+        return _retry_after(response.headers.get("retry-after", "")) if parcel.error else 0
 
     async def close(self) -> None:
         if self._session:
@@ -64,20 +77,50 @@ class Courier:
             resolver=self._resolver,
             socket_factory=partial(addresses.guarded_socket, self.networks),
         )
-        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        return aiohttp.ClientSession(
+            connector=connector,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            max_field_size=limits.ANSWER_HEADER_BYTES,
+            max_headers=limits.ANSWER_HEADERS,
+        )
 
 
-def _headers(secret: str, parcel: Parcel) -> dict[str, str]:
+def _as_written(url: str) -> URL:
+    """yarl would tidy the path and the query, which may be signed letter by letter."""
+    parts = urlsplit(url)
+    origin = f"{parts.scheme}://{parts.netloc}"
+    target = url[len(origin) :].partition("#")[0]
+    target = quote(target if parts.path else f"/{target}", safe=string.punctuation)
+    return URL(origin).with_path(target, encoded=True)
+
+
+def _headers(signing: Sequence[str], parcel: Parcel) -> dict[str, str]:
     now = str(int(time.time()))
-    key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
-    signature = hmac.digest(key, f"{parcel.message_id}.{now}.".encode() + parcel.body, "sha256")
+    signed = f"{parcel.message_id}.{now}.".encode() + parcel.body
     return {
         "content-type": "application/json",
         "user-agent": "inventory",
         "webhook-id": parcel.message_id,
         "webhook-timestamp": now,
-        "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        "webhook-signature": " ".join(_signature(secret, signed) for secret in signing),
     }
+
+
+def _signature(secret: str, signed: bytes) -> str:
+    key = base64.b64decode(secret.removeprefix(_SECRET_PREFIX))
+    return f"v1,{base64.b64encode(hmac.digest(key, signed, 'sha256')).decode()}"
+
+
+def _retry_after(header: str) -> float:
+    """It holds seconds or a date. Anything else asks for nothing."""
+    if header.isascii() and header.strip().isdigit():
+        return float(header)
+    try:
+        moment = parsedate_to_datetime(header)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
 
 
 def _cause(error: Exception) -> str:

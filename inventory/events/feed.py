@@ -14,14 +14,12 @@ from inventory.ledger.subscribers import events
 
 async def position(ledger: Ledger, store_id: int, cursor: str | None, field: str = "after") -> int:
     """The number of the last event to skip. No cursor means the oldest that is kept."""
-    span = await events.span(ledger, store_id)
-    if cursor is None:
-        return span.pruned
-    if cursor == NOW:
-        return span.newest
+    if cursor is None or cursor == NOW:
+        span = await events.span(ledger, store_id)
+        return span.newest if cursor else span.pruned
     if not re.fullmatch(r"[0-9]{1,18}", cursor):
         raise invalid(field, f"expected an event's id or `{NOW}`")
-    _check(int(cursor), span, field)
+    _check(int(cursor), await events.span(ledger, store_id, int(cursor)), field)
     return int(cursor)
 
 
@@ -49,9 +47,10 @@ async def page(ledger: Ledger, store_id: int, query: ListEvents) -> Feed[msgspec
 def _check(after: int, span: events.Span, field: str) -> None:
     if after < span.pruned:
         raise Refusal("cursor_expired", oldest=str(span.pruned))
-    if after > span.newest:
+    if after != span.reached:
+        ends = "end" if after > span.newest else "break off"
         raise invalid(
             field,
-            f"the store's events end at {span.newest}, so the cursor is from another store, "
+            f"the store's events {ends} at {span.reached}, so the cursor is from another store, "
             "or from before the database was restored",
         )

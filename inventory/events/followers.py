@@ -30,15 +30,16 @@ _GATHER_SECONDS = 0.01
 class _Tail:
     """A store's recent events, or its alerts alone: all those after `start`, up to `through`."""
 
-    def __init__(self, newest: int) -> None:
-        self.start = self.through = newest
+    def __init__(self, span: events.Span) -> None:
+        self.start = self.through = span.newest
+        self.origin = span.origin
         self.recent: list[Event] = []
         self.breaks = 0
         self.readers = 0
         self.moved = asyncio.Event()
 
     def add(self, found: events.Slice) -> None:
-        if not found.span.pruned <= self.through <= found.span.newest:
+        if not found.span.pruned <= self.through == found.span.reached:
             # The ledger was pruned past this, or restored. Each reader must check its cursor.
             self.breaks += 1
             self.start, self.recent = found.through, []
@@ -47,7 +48,7 @@ class _Tail:
         if (excess := len(self.recent) - limits.RECENT_EVENTS) > 0:
             self.start = self.recent[excess - 1].id
             del self.recent[:excess]
-        self.through = found.through
+        self.through, self.origin = found.through, found.span.origin
         self.moved.set()
         self.moved.clear()
 
@@ -82,8 +83,8 @@ class Followers:
         It outlasts an outage of Postgres, and refuses if it falls behind what is kept.
         """
         key = store_id, types <= ALERT_TYPES
-        newest = after if key in self._tails else await self._newest(store_id)
-        with self._reading(key, newest) as tail:
+        tail = self._tails.get(key) or _Tail(await events.span(self._ledger, store_id))
+        with self._reading(key, tail) as tail:
             breaks = tail.breaks
             while True:
                 if after < tail.start or breaks != tail.breaks:
@@ -102,12 +103,9 @@ class Followers:
                     found = []
                 yield found, after
 
-    async def _newest(self, store_id: int) -> int:
-        return (await events.span(self._ledger, store_id)).newest
-
     @contextmanager
-    def _reading(self, key: tuple[int, bool], newest: int) -> Iterator[_Tail]:
-        tail = self._tails.setdefault(key, _Tail(newest))
+    def _reading(self, key: tuple[int, bool], tail: _Tail) -> Iterator[_Tail]:
+        tail = self._tails.setdefault(key, tail)
         tail.readers += 1
         if not self._polling or self._polling.done():
             self._polling = asyncio.create_task(self._poll())
@@ -147,8 +145,9 @@ class Followers:
         tails = dict(self._tails)
         newest = await events.newest(self._ledger, {store_id for store_id, _ in tails})
         for (store_id, alerts_only), tail in tails.items():
-            last_event, last_alert = newest[store_id]
-            if not (last_alert if alerts_only else last_event) <= tail.through <= last_event:
+            last_event, last_alert, origin = newest[store_id]
+            level = (last_alert if alerts_only else last_event) <= tail.through <= last_event
+            if not level or origin != tail.origin:
                 types = ALERT_TYPES if alerts_only else EVENT_TYPES
                 found = await events.read(self._ledger, store_id, tail.through, types)
                 tail.add(found)

@@ -18,6 +18,7 @@ from inventory.contract.webhooks import (
     CreateWebhook,
     Delivery,
     ListDeliveries,
+    RotateSecret,
     Webhook,
     WebhookWithSecret,
 )
@@ -39,8 +40,22 @@ async def create(
     if (stored.webhook.url, frozenset(stored.webhook.types)) != (asked.url, types):
         raise Refusal("id_reused", id=asked.id)
     service.webhooks_due.set()
-    fields = msgspec.structs.asdict(stored.webhook)
-    return created, WebhookWithSecret(**fields, secret=stored.secret)
+    return created, _with_secret(stored)
+
+
+async def rotate_secret(
+    service: Service, store_id: int, webhook_id: str, asked: RotateSecret
+) -> tuple[bool, WebhookWithSecret]:
+    """Whether the rotation is new, and the webhook with the secret that it has now."""
+    secret = courier.new_secret()
+    rotated = await webhooks.rotate_secret(service.ledger, store_id, webhook_id, asked, secret)
+    return rotated, _with_secret(await _find(service, store_id, webhook_id))
+
+
+async def enable(service: Service, store_id: int, webhook_id: str) -> Webhook:
+    await webhooks.enable(service.ledger, store_id, webhook_id)
+    service.webhooks_due.set()
+    return await get(service, store_id, webhook_id)
 
 
 async def get(service: Service, store_id: int, webhook_id: str) -> Webhook:
@@ -53,12 +68,12 @@ async def delete(service: Service, store_id: int, webhook_id: str) -> None:
 
 
 async def send_test(service: Service, store_id: int, webhook_id: str) -> Delivery:
-    """One attempt, now, ahead of whatever is waiting."""
+    """One attempt, now, ahead of whatever is waiting. How it goes has no bearing on events."""
     stored = await _find(service, store_id, webhook_id)
     message_id = f"test_{secrets.token_hex(12)}"
     message = Message(message_id, TEST_TYPE, stored.store, timestamp(time.time_ns() // 10**6))
     parcel = deliveries.Parcel(message_id, None, TEST_TYPE, msgspec.json.encode(message))
-    await service.courier.attempt(stored.webhook.url, stored.secret, parcel)
+    await service.courier.attempt(stored.webhook.url, stored.secrets, parcel)
     if not (logged := await deliveries.add(service.ledger, stored.key, [parcel])):
         raise _no_such(webhook_id)
     return logged[0]
@@ -86,6 +101,10 @@ async def _find(service: Service, store_id: int, webhook_id: str) -> webhooks.St
     if not (stored := await webhooks.find(service.ledger, store_id, webhook_id)):
         raise _no_such(webhook_id)
     return stored
+
+
+def _with_secret(stored: webhooks.Stored) -> WebhookWithSecret:
+    return WebhookWithSecret(**msgspec.structs.asdict(stored.webhook), secret=stored.secrets[0])
 
 
 def _no_such(webhook_id: str) -> Refusal:

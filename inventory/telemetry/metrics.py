@@ -11,9 +11,13 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from inventory import settings
+from inventory.telemetry import files
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
 _FLUSH_SECONDS = 0.1
+_FAILING_CODES = ("internal_error", "unavailable")
+
+files.share()
 
 
 class _Histogram(Histogram):
@@ -57,6 +61,11 @@ SCRIPT_SECONDS = _Histogram(
     buckets=_SECONDS,
 )
 SCRIPT_ERRORS = Counter("inventory_script_errors", "Script calls that failed.", ["script"])
+FAILURES = Counter(
+    "inventory_failures",
+    "Answers of 500 and 503, and failed script calls. It starts at zero, so the first one shows.",
+    ["kind"],
+)
 EXPIRY_LATENESS = _Histogram(
     "inventory_expiry_lateness_seconds",
     "How long after its deadline the oldest hold of a sweep was back.",
@@ -86,9 +95,26 @@ def count_outcomes(script: str, codes: list[str]) -> None:
     _outcomes[script] += codes
 
 
+def count_script_error(script: str) -> None:
+    SCRIPT_ERRORS.labels(script).inc()
+    FAILURES.labels("script_error").inc()
+
+
+def _start_at_zero() -> None:
+    for kind in (*_FAILING_CODES, "script_error"):
+        FAILURES.labels(kind).inc(0)
+
+
+_start_at_zero()
+
+
 def _flush() -> None:
+    if files.renew_if_gone():
+        _start_at_zero()
     for (metric, labels), values in _observed.items():
         (metric.labels(*labels) if labels else metric).observe_all(values)
+        if metric is REQUEST_SECONDS and labels[1] in _FAILING_CODES:
+            FAILURES.labels(labels[1]).inc(len(values))
     for script, codes in _outcomes.items():
         for code in set(codes):
             OUTCOMES.labels(script, code).inc(codes.count(code))

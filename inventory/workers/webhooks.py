@@ -5,16 +5,18 @@ frozen one wakes, can cause repeats but cannot change the order in which message
 """
 
 import asyncio
+import random
 import secrets
 import time
 from contextlib import suppress
 from datetime import timedelta
+from http import HTTPStatus
 
 import structlog
 
 from inventory.contract import limits
 from inventory.contract.refusals import Unavailable
-from inventory.ledger.subscribers import deliveries, events, leases
+from inventory.ledger.subscribers import deliveries, events, leases, webhooks
 from inventory.ledger.subscribers.deliveries import Parcel
 from inventory.ledger.subscribers.leases import Lease
 from inventory.service.process import Service
@@ -59,7 +61,8 @@ class Dispatcher:
 
     async def _take_turn(self, lease: Lease) -> None:
         try:
-            await (self._retry(lease) if lease.retrying else self._send_new(lease))
+            due = lease.due_delivery
+            await (self._retry(lease, due) if due else self._send_new(lease))
             await leases.release(self._ledger, self._name, [lease.key])
             # Commits during the turn found the lease taken, in this process or in another.
             self._service.webhooks_due.set()
@@ -70,9 +73,8 @@ class Dispatcher:
         finally:
             del self.sending[lease.key]
 
-    async def _retry(self, lease: Lease) -> None:
-        if pending := await deliveries.first_pending(self._ledger, lease.key):
-            delivery_id, parcel = pending
+    async def _retry(self, lease: Lease, delivery_id: int) -> None:
+        if parcel := await deliveries.pending(self._ledger, lease.key, delivery_id):
             await self._attempt(lease, parcel)
             await deliveries.record_retry(self._ledger, lease.key, delivery_id, parcel)
 
@@ -91,16 +93,30 @@ class Dispatcher:
         await deliveries.add(self._ledger, lease.key, parcels, position)
 
     async def _attempt(self, lease: Lease, parcel: Parcel) -> None:
-        await self._service.courier.attempt(lease.url, lease.secret, parcel)
+        asked = await self._service.courier.attempt(lease.url, lease.secrets, parcel)
         if not parcel.error:
             return
-        if parcel.attempts <= len(limits.RETRY_SECONDS):
-            parcel.wait = timedelta(seconds=limits.RETRY_SECONDS[parcel.attempts - 1])
+        if parcel.event_id is None:
+            outcome = "webhook_test_failed"
+        elif parcel.status == HTTPStatus.GONE:
+            await webhooks.disable(self._ledger, lease.key)
+            outcome, parcel.wait = "webhook_disabled", timedelta(0)  # Due once it is enabled.
+        elif parcel.attempts <= len(limits.RETRY_SECONDS):
+            outcome, parcel.wait = "webhook_attempt_failed", _wait(parcel.attempts, asked)
+        else:
+            outcome = "webhook_gave_up"
         log.warning(
-            "webhook_attempt_failed" if parcel.wait else "webhook_gave_up",
+            outcome,
             store_id=lease.store_id,
             webhook=lease.id,
             event_id=parcel.event_id,
             attempts=parcel.attempts,
             error=parcel.error,
         )
+
+
+def _wait(attempts: int, asked_seconds: float) -> timedelta:
+    seconds = max(
+        limits.RETRY_SECONDS[attempts - 1], min(asked_seconds, limits.RETRY_AFTER_SECONDS)
+    )
+    return timedelta(seconds=seconds * random.uniform(1, 1 + limits.RETRY_JITTER))

@@ -244,7 +244,7 @@ class Write:
         """Records a call's results. What gets none had no effect, and may go again."""
         script = self.commands[group[0]].script
         if decision.status in ("crashed", "not_run"):
-            metrics.SCRIPT_ERRORS.labels(script).inc()
+            metrics.count_script_error(script)
         if decision.status == "decided" and decision.token in held:
             outcomes = decision.outcomes()
             for at, outcome in zip(group, outcomes, strict=False):

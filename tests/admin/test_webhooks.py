@@ -1,4 +1,5 @@
 from tests.events.conftest import hooked, receiver
+from tests.events.hooks import deliver, hook, two_alerts
 from tests.support.shop import ok
 
 __all__ = ["hooked", "receiver"]
@@ -35,3 +36,25 @@ async def test_a_refused_webhook_names_the_cause_and_keeps_its_events(admin, hoo
         refused = await admin.send(page, "/webhooks/add", **typed)
         assert (refused.status, message in refused.text) == (400, True)
         assert typed.items() <= refused.form("/webhooks/add")[1].items()
+
+
+async def test_a_disabled_webhook_is_shown_and_enabled(admin, hooked, receiver):
+    await hook(hooked, receiver.url)
+    receiver.statuses = [410]
+    await two_alerts(hooked)
+    await deliver(hooked)
+    assert (await admin.open("/webhooks")).column(2) == ["Disabled"]
+    page = await admin.open("/webhook", id="w")
+    assert "answered 410 Gone" in page.text
+    assert (await admin.send(page, "/webhook/enable")).form("/webhook/enable") is None
+    await deliver(hooked)
+    assert (await admin.open("/webhooks")).column(2) == ["Up to date"]
+
+
+async def test_a_new_secret_is_made_once_however_often_its_form_is_sent(admin, hooked, receiver):
+    old = (await hook(hooked, receiver.url))["secret"]
+    page = await admin.open("/webhook", id="w")
+    shown = [await admin.send(page, "/webhook/rotate") for _ in range(2)]
+    [new] = {word for each in shown for word in each.text.split() if word.startswith("whsec_")}
+    assert new != old
+    assert "Old secret signs until" in shown[1].text

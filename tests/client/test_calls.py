@@ -79,6 +79,8 @@ def test_webhooks(client):
         delivery = client.test_webhook("erp")
         assert list(client.iter_deliveries("erp")) == [delivery]
         assert client.redeliver("erp", delivery.id).message_id == delivery.message_id
+        assert client.rotate_webhook_secret("erp", "yearly").old_secret_expires_at
+        assert client.enable_webhook("erp").disabled_at is None
         assert client.delete_webhook("erp").deleted
 
 

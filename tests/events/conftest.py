@@ -3,6 +3,7 @@ from ipaddress import ip_network
 import pytest
 
 from inventory import settings
+from inventory.contract import limits
 from inventory.embedded.layout import Layout
 from inventory.embedded.programs import Redis
 from inventory.embedded.servers import programs
@@ -25,6 +26,11 @@ async def hooked(shop, monkeypatch):
     yield shop
     await shop.sql("DELETE FROM inventory.webhooks WHERE store_id = {id}")
     await courier.close()
+
+
+@pytest.fixture
+def two_slow_retries(monkeypatch):
+    monkeypatch.setattr(limits, "RETRY_SECONDS", (600, 600))
 
 
 @pytest.fixture

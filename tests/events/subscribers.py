@@ -21,8 +21,11 @@ class Received(NamedTuple):
 class Receiver(ThreadingHTTPServer):
     """Answers with each of `statuses` in turn, then with 204. `/hang` never answers."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.headers = {}
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.statuses, self.received, self.closing = [], [], threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -50,6 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
         self.send_header("location", f"{self.server.url}/redirected")
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.end_headers()
 
     def log_message(self, *_):

@@ -13,51 +13,19 @@ from inventory.ledger.subscribers.deliveries import Parcel
 from inventory.ledger.subscribers.webhooks import backlog
 from inventory.workers.pruning import prune
 from inventory.workers.webhooks import Dispatcher
+from tests.events.hooks import (
+    change_deliveries,
+    deliver,
+    hook,
+    log,
+    two_alerts,
+    types,
+    wait_an_hour,
+)
 from tests.support.process import eventually, free_port
 from tests.support.shop import Shop, ok, refusal
 
-
-async def hook(shop, url, id="w", **options):
-    return ok(await shop.post("/v1/webhooks", id=id, url=url, **options), 201)
-
-
-async def deliver(shop):
-    """Sends all that is due, as a process that has only just started."""
-    dispatcher = Dispatcher(shop.service)
-    for _ in range(50):
-        shop.service.webhooks_due.clear()
-        await dispatcher.tick()
-        await asyncio.gather(*dispatcher.sending.values())
-        if not shop.service.webhooks_due.is_set():
-            return
-    pytest.fail("there is always more to send")
-
-
-async def log(shop, **query):
-    return ok(await shop.http.get("/v1/webhooks/w/deliveries", params=query))["items"]
-
-
-async def change_deliveries(shop, change):
-    mine = "webhook IN (SELECT key FROM inventory.webhooks WHERE store_id = {id})"
-    await shop.sql(f"UPDATE inventory.deliveries SET {change} WHERE {mine}")
-
-
-async def wait_an_hour(shop):
-    await change_deliveries(shop, "next_attempt_at = next_attempt_at - interval '1 hour'")
-
-
-async def two_alerts(shop, sku="A"):
-    await shop.restock({sku: 10})
-    ok(await shop.reserve(f"order of {sku}", {sku: 10}))
-
-
-def types(events):
-    return [event["type"] for event in events]
-
-
-@pytest.fixture(autouse=True)
-def two_slow_retries(monkeypatch):
-    monkeypatch.setattr(limits, "RETRY_SECONDS", (600, 600))
+pytestmark = pytest.mark.usefixtures("two_slow_retries")
 
 
 async def test_deliveries_are_the_feeds_events_signed_to_the_standard(hooked, receiver):
@@ -232,7 +200,7 @@ class Loopback(AbstractResolver):
 async def test_the_address_is_judged_as_it_is_dialled(receiver, host, allowed):
     courier = Courier(tuple(map(ip_network, allowed)), Loopback())
     parcel = Parcel("m", 1, "stock.low", b"{}")
-    await courier.attempt(f"http://{host}:{receiver.server_port}", new_secret(), parcel)
+    await courier.attempt(f"http://{host}:{receiver.server_port}", [new_secret()], parcel)
     await courier.close()
     expected = (None, 1) if allowed == ["127.0.0.0/8"] else (addresses.REFUSED, 0)
     assert (parcel.error, len(receiver.received)) == expected

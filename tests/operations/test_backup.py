@@ -30,6 +30,7 @@ def test_a_backup_restores_into_a_new_folder_and_never_over_data(embedded, tmp_p
     assert file.stat().st_mode & 0o077 == 0
     assert "Set a new INVENTORY_DATA_DIR" in embedded.run("restore", file).stderr
     ok(server.http.post("/v1/reservations/o/release"))
+    lost = ok(server.http.get("/v1/events"))["next"]
     server.stop()
 
     embedded.configure(data_dir=embedded.spare)
@@ -37,6 +38,8 @@ def test_a_backup_restores_into_a_new_folder_and_never_over_data(embedded, tmp_p
     http = embedded.serve().http
     assert ok(http.post("/v1/reservations", json=order), 200) == held
     assert ok(http.post("/v1/reservations/o/confirm"))["state"] == "confirmed"
+    ok(http.post("/v1/reservations/o/fulfilments", json={"id": "f"}))
+    assert "restored" in http.get("/v1/events", params={"after": lost}).json()["detail"]
     assert embedded.run("verify").returncode == 0
 
 

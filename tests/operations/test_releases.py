@@ -66,3 +66,18 @@ async def test_a_releases_data_is_whole_and_its_open_orders_go_on(urls, dump):
         assert ok(await http.get(f"{orders}/collect"))["state"] == "expired"
         store_id = await service.default_store_id()
         assert (await verify(service.engine, service.ledger, store_id)).differences == []
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+async def test_a_releases_cursors_go_on_and_its_admin_key_ends_with_the_setting(deployment, dump):
+    old = load(dump, deployment.urls)["answers"]["/v1/events"]["items"]
+    http = deployment.serve().http
+    ok(http.post("/v1/restocks", json={"id": "new", "lines": lines({"new": 50})}))
+    later = ok(http.get("/v1/events", params={"after": old[-2]["id"]}))["items"]
+    assert later[0] == old[-1]
+    assert "new" in [event.get("sku") for event in later]
+    # The release may have gone on to raise this one after the dump was made.
+    lost = http.get("/v1/events", params={"after": int(old[-1]["id"]) + 1})
+    assert refusal(lost) == (400, "invalid_request")
+    deployment.configure(admin_key="")
+    assert deployment.serve().http.get("/v1/events").status_code == 401

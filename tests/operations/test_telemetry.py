@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from inventory.telemetry import metrics
@@ -101,3 +103,20 @@ def test_while_tracing_is_off_no_tracer_is_imported():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "inventory.telemetry.tracing" in loaded
     assert not {"opentelemetry.sdk.trace", "opentelemetry.instrumentation"} & set(loaded)
+
+
+@pytest.mark.parametrize("cleaned", ["*", "*/*", "*/counter*"])
+def test_metrics_go_on_after_their_temporary_files_are_cleaned(deployment, tmp_path, cleaned):
+    (temporary := tmp_path / "temporary").mkdir()
+    deployment.environment["TMPDIR"] = str(temporary)
+    server = deployment.serve()
+    for sku in "AB":
+        found = list(temporary.glob(f"inventory-metrics-{cleaned}"))
+        assert found
+        for path in found:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        ok(server.http.post("/v1/restocks", json={"id": sku, "lines": lines({sku: 1})}))
+        text = server.http.get("/metrics").raise_for_status().text
+        assert 'inventory_outcomes_total{code="ok",script="restock"} 1.0' in text
+        assert 'inventory_failures_total{kind="internal_error"} 0.0' in text
+    assert server.stop() == 0

@@ -8,7 +8,7 @@ from inventory.contract.limits import WEBHOOKS
 from inventory.contract.operations import Operations
 from inventory.contract.refusals import Refusal, invalid
 from inventory.contract.requests import Paging
-from inventory.contract.webhooks import CreateWebhook, ListDeliveries
+from inventory.contract.webhooks import CreateWebhook, ListDeliveries, RotateSecret
 from inventory.ledger.subscribers.webhooks import page as webhooks_of
 from inventory.service import webhooks
 
@@ -45,6 +45,22 @@ async def add(request: PageRequest) -> Html:
 async def send_test(request: PageRequest) -> Html:
     sent = await webhooks.send_test(request.service, request.store.id, request.named("id"))
     return redirect("/webhook", id=request.named("id"), done=f"test_{sent.state}")
+
+
+@action("/webhook/enable", Operations.enable_webhook, on=show)
+async def enable(request: PageRequest) -> Html:
+    await webhooks.enable(request.service, request.store.id, request.named("id"))
+    return redirect("/webhook", id=request.named("id"), done="enable")
+
+
+@action("/webhook/rotate", Operations.rotate_webhook_secret, on=show)
+async def rotate(request: PageRequest) -> Html:
+    fields = {"rotation_id": forms.named(request.sent, "once"), **request.fields("overlap_seconds")}
+    asked = forms.checked(RotateSecret, fields)
+    _, made = await webhooks.rotate_secret(
+        request.service, request.store.id, request.named("id"), asked
+    )
+    return await _show(request, made.id, made.secret)
 
 
 @action("/webhook/redeliver", Operations.redeliver, on=show)

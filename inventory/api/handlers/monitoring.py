@@ -35,9 +35,10 @@ async def get_metrics(caller: Caller, service: Service) -> bytes:
     gauges = []
     with suppress(Unavailable, TimeoutError):  # The rest matter most while Postgres is away.
         async with asyncio.timeout(limits.PROBE_SECONDS):
-            waiting, seconds = astuple(await webhooks.backlog(caller.store.ledger))
+            waiting, seconds, disabled = astuple(await webhooks.backlog(caller.store.ledger))
         gauges = [
             ("inventory_webhooks_waiting", "Webhooks with events to deliver.", waiting),
             ("inventory_webhook_backlog_seconds", "The longest that one has waited.", seconds),
+            ("inventory_webhooks_disabled", "Webhooks whose endpoint answered 410.", disabled),
         ]
     return metrics.exposition(gauges)

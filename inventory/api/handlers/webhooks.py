@@ -8,6 +8,7 @@ from inventory.contract.webhooks import (
     CreateWebhook,
     Delivery,
     ListDeliveries,
+    RotateSecret,
     Webhook,
     WebhookDeleted,
     WebhookWithSecret,
@@ -44,6 +45,18 @@ async def delete_webhook(caller: Caller, service: Service, id: str) -> WebhookDe
 @handles(Webhooks.test_webhook)
 async def test_webhook(caller: Caller, service: Service, id: str) -> Delivery:
     return await webhooks.send_test(service, caller.store.id, id)
+
+
+@handles(Webhooks.enable_webhook)
+async def enable_webhook(caller: Caller, service: Service, id: str) -> Webhook:
+    return await webhooks.enable(service, caller.store.id, id)
+
+
+@handles(Webhooks.rotate_webhook_secret)
+async def rotate_webhook_secret(
+    caller: Caller, service: Service, id: str, body: RotateSecret
+) -> Reply[WebhookWithSecret]:
+    return created_or_replayed(*await webhooks.rotate_secret(service, caller.store.id, id, body))
 
 
 @handles(Webhooks.list_deliveries)

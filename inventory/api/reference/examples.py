@@ -42,7 +42,9 @@ _movement = answers.Movement(
     "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None, None, 0, None
 )
 _event = events.Message("7", "stock.low", "default", _AT, sku=_SKU, stock=8, threshold=10)
-_webhook = webhooks.Webhook("erp", "https://erp.example.com/stock", ["stock.low"], _AT, None, None)
+_webhook = webhooks.Webhook(
+    "erp", "https://erp.example.com/stock", ["stock.low"], _AT, None, None, None, None
+)
 _delivery = webhooks.Delivery(
     "1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None
 )

@@ -71,7 +71,7 @@ async def _findings(ledger: Ledger) -> AsyncIterator[Finding]:
         schema = await connection.run_sync(_schema)
     yield schema
     if schema.level == "ok":
-        for check in (_write, _clock, _overdue_holds, _follow_ups, _backlog):
+        for check in (_write, _clock, _overdue_holds, _follow_ups, _backlog, _disabled_webhooks):
             yield await check(ledger)
 
 
@@ -168,3 +168,9 @@ async def _backlog(ledger: Ledger) -> Finding:
         fact += f"; the oldest has waited {backlog.oldest_seconds:.0f} s"
     advice = "See `waiting_since` in GET /v1/webhooks, and then that webhook's deliveries."
     return judged(backlog.oldest_seconds < _LATE_SECONDS, "warning", fact, advice)
+
+
+async def _disabled_webhooks(ledger: Ledger) -> Finding:
+    disabled = (await webhooks.backlog(ledger)).disabled
+    advice = "See `disabled_at` in GET /v1/webhooks. Mend the endpoint and enable it, or delete it."
+    return judged(not disabled, "warning", f"webhooks disabled by a 410: {disabled}", advice)

@@ -94,6 +94,7 @@ stores = Table(
     required("last_movement", BigInteger, "0"),
     required("last_event", BigInteger, "0"),
     required("last_alert", BigInteger, "0"),
+    Column("origin", Text),
     required("changed_at", Time, "now()"),
     postgresql_with={"fillfactor": 50},
 )
@@ -284,6 +285,7 @@ events = Table(
     store_id(),
     Column("last_id", BigInteger, primary_key=True),
     required("first_id", BigInteger),
+    Column("follows", BigInteger),
     required("at", Time),
     required("has_alerts", Boolean),
     required("items", Text),

@@ -26,6 +26,8 @@ DECLARE
   cell text[];
   size integer;
   written integer;
+  here text;
+  jumped_from bigint;
 BEGIN
   head.at_ms := body -> 'at_ms';
   head.settings := coalesce(body -> 'settings' -> 0, head.settings);
@@ -139,9 +141,17 @@ BEGIN
 
   size := body -> 'rows' -> 'events';
   IF size > 0 THEN
-    INSERT INTO inventory.events (store_id, first_id, last_id, at, has_alerts, items)
-    VALUES (head.id, head.last_event + 1, head.last_event + size, happened, body ? 'has_alerts',
-      convert_from(event_rows, 'UTF8'));
+    -- A restore may have lost events that were heard. No store raises one a microsecond, so the
+    -- clock is past all their numbers.
+    SELECT origin INTO here FROM inventory.origin;
+    IF head.origin IS DISTINCT FROM here THEN
+      head.origin := here;
+      jumped_from := head.last_event;
+      head.last_event := greatest(jumped_from, extract(epoch FROM clock_timestamp()) * 1000000);
+    END IF;
+    INSERT INTO inventory.events (store_id, follows, first_id, last_id, at, has_alerts, items)
+    VALUES (head.id, jumped_from, head.last_event + 1, head.last_event + size, happened,
+      body ? 'has_alerts', convert_from(event_rows, 'UTF8'));
     head.last_event := head.last_event + size;
     IF body ? 'has_alerts' THEN
       head.last_alert := head.last_event;
@@ -208,7 +218,8 @@ BEGIN
     SET generation = head.generation, start_seq = head.start_seq, seq = head.seq,
       token = head.token, at_ms = head.at_ms, settings = head.settings,
       last_order = head.last_order, last_movement = head.last_movement,
-      last_event = head.last_event, last_alert = head.last_alert, changed_at = now()
+      last_event = head.last_event, last_alert = head.last_alert, origin = head.origin,
+      changed_at = now()
     WHERE id = store;
   END IF;
 

@@ -2,7 +2,7 @@
 CREATE FUNCTION inventory.create_store(store_name text) RETURNS bigint
 LANGUAGE sql AS $$
   WITH store AS (
-    INSERT INTO inventory.stores (name) VALUES (store_name)
+    INSERT INTO inventory.stores (name, origin) SELECT store_name, origin FROM inventory.origin
     ON CONFLICT (name) DO NOTHING RETURNING id
   ), location AS (
     INSERT INTO inventory.locations (store_id, code, number, priority, sellable, explicit_only)

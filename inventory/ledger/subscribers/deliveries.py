@@ -7,6 +7,7 @@ from msgspec import Struct
 from sqlalchemy import (
     ARRAY,
     BigInteger,
+    ColumnElement,
     Interval,
     bindparam,
     case,
@@ -22,7 +23,7 @@ from inventory.contract.webhooks import Delivery, ListDeliveries
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.paging import AnyRow
 from inventory.ledger.database.statement import Record, Statement
-from inventory.ledger.database.webhook_tables import FIRST_PENDING, PENDING, deliveries, webhooks
+from inventory.ledger.database.webhook_tables import PENDING, deliveries, webhooks
 from inventory.ledger.subscribers.webhooks import moment
 
 _STATE = case(
@@ -85,30 +86,28 @@ async def add(
     return [_delivery(row) for row in rows]
 
 
-async def first_pending(ledger: Ledger, webhook: int) -> tuple[int, Parcel] | None:
-    query = FIRST_PENDING.with_only_columns(deliveries.c.id, *_MESSAGE, deliveries.c.attempts)
-    for delivery_id, *fields in await ledger.query(query.where(webhooks.c.key == webhook)):
-        return delivery_id, Parcel(*fields)
-    return None
+async def pending(ledger: Ledger, webhook: int, delivery_id: int) -> Parcel | None:
+    query = select(*_MESSAGE, deliveries.c.attempts).where(_named(webhook, delivery_id), PENDING)
+    return next((Parcel(*row) for row in await ledger.query(query)), None)
 
 
 async def record_retry(ledger: Ledger, webhook: int, delivery_id: int, parcel: Parcel) -> None:
-    this = deliveries.c.webhook == webhook, deliveries.c.id == delivery_id, PENDING
+    next_attempt_at = None if parcel.wait is None else func.now() + parcel.wait
     await ledger.query(
         update(deliveries)
-        .where(*this)
+        .where(_named(webhook, delivery_id), PENDING)
         .values(attempts=parcel.attempts, status=parcel.status, error=parcel.error)
-        .values(attempted_at=func.now(), next_attempt_at=parcel.wait and func.now() + parcel.wait)
+        .values(attempted_at=func.now(), next_attempt_at=next_attempt_at)
     )
 
 
 async def redeliver(ledger: Ledger, webhook: int, delivery_id: int) -> Delivery | None:
-    """A pending delivery becomes due now. Any other is copied, as a new pending one."""
-    this = (deliveries.c.webhook == webhook) & (deliveries.c.id == delivery_id)
+    """A pending delivery becomes due now. Any other is copied, into the queue of resent ones."""
+    this = _named(webhook, delivery_id)
     hasten = update(deliveries).where(this, PENDING).values(next_attempt_at=func.now())
     copy = insert(deliveries).from_select(
-        [deliveries.c.webhook, *_MESSAGE, deliveries.c.next_attempt_at],
-        select(deliveries.c.webhook, *_MESSAGE, func.now()).where(this),
+        [deliveries.c.webhook, *_MESSAGE, *deliveries.c["next_attempt_at", "resent"]],
+        select(deliveries.c.webhook, *_MESSAGE, func.now(), true()).where(this),
     )
     async with ledger.transaction() as connection:
         row = (await connection.execute(hasten.returning(*_SHOWN))).first()
@@ -126,6 +125,10 @@ async def page(ledger: Ledger, webhook: int, asked: ListDeliveries) -> Page[Deli
     rows = await ledger.query(query.order_by(deliveries.c.id.desc()).limit(asked.limit + 1))
     items = [_delivery(row) for row in rows[: asked.limit]]
     return Page(items, items[-1].id if len(rows) > asked.limit else None)
+
+
+def _named(webhook: int, delivery_id: int) -> ColumnElement[bool]:
+    return (deliveries.c.webhook == webhook) & (deliveries.c.id == delivery_id)
 
 
 def _delivery(row: Record | AnyRow) -> Delivery:

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import (
     BigInteger,
     bindparam,
+    case,
     func,
     select,
     true,
@@ -30,20 +31,27 @@ _WITH_UNSENT = Statement(
     .where(alert_cursors.c.last_sent < stores.c.last_alert)
 )
 _NEWEST = Statement(
-    select(stores.c.id, stores.c.last_event, stores.c.last_alert).where(
+    select(*stores.c["id", "last_event", "last_alert", "origin"]).where(
         stores.c.id == func.any(bindparam("ids", type_=ARRAY(BigInteger)))
     )
 )
-# Events are numbered without gaps, so whatever comes before the first row has been pruned.
-_PRUNED = func.coalesce(
-    select(events.c.first_id - 1)
+# A row follows the one before it without a gap, unless the numbers jumped, as after a restore.
+_EVENT_BEFORE = (
+    select(func.coalesce(events.c.follows, events.c.first_id - 1))
     .where(events.c.store_id == stores.c.id)
     .order_by(events.c.last_id)
     .limit(1)
-    .scalar_subquery(),
-    stores.c.last_event,
 )
-_SPAN = Statement(select(_PRUNED, stores.c.last_event).where(stores.c.id == bindparam("store")))
+_PRUNED = func.coalesce(_EVENT_BEFORE.scalar_subquery(), stores.c.last_event)
+_AFTER = bindparam("after", type_=BigInteger)
+_REACHED = func.coalesce(
+    _EVENT_BEFORE.with_only_columns(case((events.c.first_id > _AFTER, events.c.follows)))
+    .where(events.c.last_id > _AFTER)
+    .scalar_subquery(),
+    func.least(_AFTER, stores.c.last_event),
+)
+_SPAN_COLUMNS = _PRUNED.label("pruned"), stores.c.last_event, _REACHED.label("reached")
+_SPAN = Statement(select(*_SPAN_COLUMNS, stores.c.origin).where(stores.c.id == bindparam("store")))
 _CURSOR = alert_cursors.c.store_id == bindparam("store")
 _MARK_SENT = update(alert_cursors).where(_CURSOR).values(last_sent=bindparam("through"))
 # A frozen sender loses its turn.
@@ -54,10 +62,20 @@ _TAKE_TURN = (
 
 
 class Span(NamedTuple):
-    """The cursors that a store can serve, from `pruned` to `newest`."""
+    """The cursors that a store can serve, from `pruned` to `newest`, as seen from one of them."""
 
     pruned: int
     newest: int
+    reached: int
+    """The cursor, or the last event before it if the store has no event of that number."""
+    origin: str | None
+    """While it stays the same, the store has raised no event after going back in time."""
+
+
+class Newest(NamedTuple):
+    event: int
+    alert: int
+    origin: str | None
 
 
 class Slice(NamedTuple):
@@ -67,15 +85,15 @@ class Slice(NamedTuple):
     span: Span
 
 
-async def span(ledger: Ledger, store_id: int) -> Span:
-    [row] = await ledger.fetch(_SPAN, store=store_id)
+async def span(ledger: Ledger, store_id: int, after: int = 0) -> Span:
+    [row] = await ledger.fetch(_SPAN, store=store_id, after=after)
     return Span(*row)
 
 
-async def newest(ledger: Ledger, store_ids: Collection[int]) -> dict[int, tuple[int, int]]:
+async def newest(ledger: Ledger, store_ids: Collection[int]) -> dict[int, Newest]:
     """Where each store's events end, and where its alerts do."""
     rows = await ledger.fetch(_NEWEST, ids=list(store_ids))
-    return {store_id: (event, alert) for store_id, event, alert in rows}
+    return {store_id: Newest(*ends) for store_id, *ends in rows}
 
 
 async def read(ledger: Ledger, store_id: int, after: int, types: frozenset[str]) -> Slice:
@@ -110,14 +128,14 @@ def _reading(*, alerts_only: bool) -> AnySelect:
     so_far = func.sum(size).over(order_by=events.c.last_id, rows=(None, 0))
     entries = (
         select(events, (so_far - size).label("earlier"))
-        .where(events.c.store_id == bindparam("store"), events.c.last_id > bindparam("after"))
+        .where(events.c.store_id == bindparam("store"), events.c.last_id > _AFTER)
         .where(events.c.has_alerts if alerts_only else true())
         .order_by(events.c.last_id)
         .limit(limits.READ_EVENT_ROWS)
         .subquery()
     )
     return (
-        select(stores.c.name, stores.c.last_event, stores.c.last_alert, _PRUNED.label("pruned"))
+        select(stores.c.name, stores.c.last_alert, stores.c.origin, *_SPAN_COLUMNS)
         .add_columns(entries.c.first_id, entries.c.last_id)
         .add_columns(milliseconds(entries.c.at).label("at_ms"))
         .add_columns(entries.c["items"].label("encoded"))
@@ -142,7 +160,7 @@ def _slice(rows: Sequence[Record] | Sequence[AnyRow], after: int, types: frozens
     ]
     end = last.last_alert if types <= ALERT_TYPES else last.last_event
     through = last.last_id if last.encoded and last.last_id < end else last.last_event
-    return Slice(found, through, Span(last.pruned, last.last_event))
+    return Slice(found, through, Span(last.pruned, last.last_event, last.reached, last.origin))
 
 
 def decode_items(encoded: str) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import ARRAY, BigInteger, bindparam, distinct, func, select, update
+from sqlalchemy import ARRAY, BigInteger, bindparam, case, distinct, func, select, update
 
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
@@ -12,20 +12,27 @@ from inventory.ledger.database.statement import Statement
 from inventory.ledger.database.tables import stores
 from inventory.ledger.database.webhook_tables import (
     BEHIND,
-    FIRST_PENDING,
+    ENABLED,
+    FIRST_RESENT,
+    FIRST_RETRY,
     OF_ITS_STORE,
+    SECRETS,
     deliveries,
     webhooks,
 )
 
-_RETRY_IS_DUE = FIRST_PENDING.with_only_columns(
-    deliveries.c.next_attempt_at <= func.now()
-).scalar_subquery()
-_DUE = (webhooks.c.leased_until <= func.now()) & func.coalesce(_RETRY_IS_DUE, BEHIND)
+_ID_IF_DUE = case((deliveries.c.next_attempt_at <= func.now(), deliveries.c.id))
+_DUE_DELIVERY = func.coalesce(
+    FIRST_RETRY.with_only_columns(_ID_IF_DUE).scalar_subquery(),
+    FIRST_RESENT.with_only_columns(_ID_IF_DUE).scalar_subquery(),
+)
+_HELD_BACK = FIRST_RETRY.with_only_columns(deliveries.c.id).scalar_subquery().is_not(None)
+_HAS_WORK = ENABLED & (_DUE_DELIVERY.is_not(None) | (BEHIND & ~_HELD_BACK))
+_DUE = (webhooks.c.leased_until <= func.now()) & _HAS_WORK
 _SURVEY = Statement(
     select(
         func.array_agg(webhooks.c.key).filter(_DUE),
-        func.array_agg(distinct(webhooks.c.store_id)).filter(~webhooks.c.alerts_only),
+        func.array_agg(distinct(webhooks.c.store_id)).filter(ENABLED & ~webhooks.c.alerts_only),
     ).join_from(webhooks, stores, OF_ITS_STORE)
 )
 
@@ -54,13 +61,18 @@ class Lease(NamedTuple):
     store_id: int
     id: str
     url: str
-    secret: str
     types: list[str]
     position: int
-    retrying: bool
+    secrets: list[str]
+    due_delivery: int | None
+    """Without one, it is the turn of new events."""
 
 
-_LEASES = Statement(select(*webhooks.c[Lease._fields[:-1]], _RETRY_IS_DUE).where(_NAMED))
+_LEASES = Statement(
+    select(*webhooks.c[Lease._fields[:-2]], SECRETS, _DUE_DELIVERY)
+    .join_from(webhooks, stores, OF_ITS_STORE)
+    .where(_NAMED, _HAS_WORK)
+)
 
 
 async def survey(ledger: Ledger) -> tuple[list[int], set[int]]:
@@ -71,13 +83,13 @@ async def survey(ledger: Ledger) -> tuple[list[int], set[int]]:
 
 async def take(ledger: Ledger, sender: str, keys: Collection[int]) -> list[Lease]:
     # Its own statement, so that what follows sees all that the last holder recorded.
-    taken = await ledger.fetch(_TAKE, by=sender, keys=list(keys))
+    taken = {row.key for row in await ledger.fetch(_TAKE, by=sender, keys=list(keys))}
     if not taken:
         return []
-    rows = await ledger.fetch(_LEASES, keys=[row.key for row in taken])
-    if early := [row.key for row in rows if row[-1] is False]:
+    found = [Lease(*row) for row in await ledger.fetch(_LEASES, keys=list(taken))]
+    if early := taken - {lease.key for lease in found}:
         await release(ledger, sender, early)
-    return [Lease._make([*row[:-1], bool(row[-1])]) for row in rows if row.key not in early]
+    return found
 
 
 async def renew(ledger: Ledger, sender: str, keys: Collection[int]) -> None:

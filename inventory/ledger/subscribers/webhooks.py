@@ -1,9 +1,9 @@
 """Webhooks, and how far behind they are."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, case, delete, func, insert, select
+from sqlalchemy import ColumnElement, Row, case, delete, func, insert, select, update
 
 from inventory.contract import limits
 from inventory.contract.answers import Page
@@ -11,14 +11,19 @@ from inventory.contract.events import ALERT_TYPES
 from inventory.contract.fields import timestamp
 from inventory.contract.refusals import Refusal
 from inventory.contract.requests import Paging
-from inventory.contract.webhooks import Backlog, Webhook
+from inventory.contract.webhooks import Backlog, RotateSecret, Webhook
 from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.tables import events, stores
 from inventory.ledger.database.webhook_tables import (
     BEHIND,
-    FIRST_PENDING,
+    ENABLED,
+    FIRST_RESENT,
+    FIRST_RETRY,
+    IN_OVERLAP,
     OF_ITS_STORE,
+    SECRETS,
     deliveries,
+    rotations,
     webhooks,
 )
 
@@ -29,19 +34,23 @@ _NEXT_EVENT_AT = (
     .limit(1)
 )
 _WAITING_SINCE = func.least(
-    FIRST_PENDING.with_only_columns(deliveries.c.created_at).scalar_subquery(),
+    FIRST_RETRY.with_only_columns(deliveries.c.created_at).scalar_subquery(),
+    FIRST_RESENT.with_only_columns(deliveries.c.created_at).scalar_subquery(),
     case(
         (~BEHIND, None),
         (webhooks.c.alerts_only, _NEXT_EVENT_AT.where(events.c.has_alerts).scalar_subquery()),
         else_=_NEXT_EVENT_AT.scalar_subquery(),
     ),
 ).label("waiting_since")
-_WEBHOOKS = select(webhooks, _WAITING_SINCE).join_from(webhooks, stores, OF_ITS_STORE)
+_WEBHOOKS = select(webhooks, _WAITING_SINCE, IN_OVERLAP.label("in_overlap")).join_from(
+    webhooks, stores, OF_ITS_STORE
+)
 
 
 class Stored(NamedTuple):
     key: int
-    secret: str
+    secrets: list[str]
+    """Those that sign, the newest first."""
     store: str
     webhook: Webhook
 
@@ -67,9 +76,9 @@ async def create(
 
 
 async def find(ledger: Ledger, store_id: int, webhook_id: str) -> Stored | None:
-    query = _WEBHOOKS.add_columns(stores.c.name).where(_named(store_id, webhook_id))
+    query = _WEBHOOKS.add_columns(stores.c.name, SECRETS).where(_named(store_id, webhook_id))
     for row in await ledger.query(query):
-        return Stored(row.key, row.secret, row.name, _webhook(row))
+        return Stored(row.key, row.secrets, row.name, _webhook(row))
     return None
 
 
@@ -89,12 +98,51 @@ async def remove(ledger: Ledger, store_id: int, webhook_id: str) -> bool:
     return bool(await ledger.query(statement, None))
 
 
+async def disable(ledger: Ledger, key: int) -> None:
+    this = update(webhooks).where(webhooks.c.key == key, ENABLED)
+    await ledger.query(this.values(disabled_at=func.now()))
+
+
+async def enable(ledger: Ledger, store_id: int, webhook_id: str) -> None:
+    this = update(webhooks).where(_named(store_id, webhook_id))
+    await ledger.query(this.values(disabled_at=None))
+
+
+async def rotate_secret(
+    ledger: Ledger, store_id: int, webhook_id: str, asked: RotateSecret, secret: str
+) -> bool:
+    """False when the rotation has been made already, or there is no such webhook."""
+    this = _named(store_id, webhook_id)
+    async with ledger.transaction() as connection:
+        key = await connection.scalar(select(webhooks.c.key).where(this).with_for_update())
+        if key is None:
+            return False
+        overlap = await connection.scalar(
+            select(rotations.c.overlap_seconds).filter_by(webhook=key, id=asked.rotation_id)
+        )
+        if overlap == asked.overlap_seconds:
+            return False
+        if overlap is not None:
+            raise Refusal("id_reused", id=asked.rotation_id)
+        await connection.execute(
+            insert(rotations).values((key, asked.rotation_id, asked.overlap_seconds))
+        )
+        await connection.execute(
+            update(webhooks)
+            .where(this)
+            .values(secret=secret, old_secret=webhooks.c.secret)
+            .values(old_secret_expires_at=func.now() + timedelta(seconds=asked.overlap_seconds))
+        )
+    return True
+
+
 async def backlog(ledger: Ledger) -> Backlog:
-    """Over all stores. It costs two index lookups a webhook at most, however long the queues."""
-    since = _WEBHOOKS.subquery().c.waiting_since
+    """Over all stores. It costs three index lookups a webhook at most, however long the queues."""
+    since = _WEBHOOKS.where(ENABLED).subquery().c.waiting_since
     age = func.extract("epoch", func.now() - func.min(since))
-    [(waiting, seconds)] = await ledger.query(select(func.count(since), func.greatest(age, 0)))
-    return Backlog(waiting, float(seconds))
+    disabled = select(func.count()).select_from(webhooks).where(~ENABLED).scalar_subquery()
+    [row] = await ledger.query(select(func.count(since), func.greatest(age, 0), disabled))
+    return Backlog(row[0], float(row[1]), row[2])
 
 
 def moment(time: datetime | None) -> str | None:
@@ -113,4 +161,6 @@ def _webhook(row: Row[*tuple[Any, ...]]) -> Webhook:
         created_at=str(moment(row.created_at)),
         waiting_since=moment(row.waiting_since),
         lost_through=None if row.lost_through is None else str(row.lost_through),
+        disabled_at=moment(row.disabled_at),
+        old_secret_expires_at=moment(row.old_secret_expires_at) if row.in_overlap else None,
     )
