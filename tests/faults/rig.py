@@ -177,6 +177,6 @@ class Trial(Traffic):
         return await self.rig.sql(
             "SELECT EXISTS (SELECT FROM inventory.reservations WHERE store_id = $1 "
             "AND state = 'held' AND expires_at < now() + interval '2 seconds') "
-            "OR EXISTS (SELECT FROM inventory.skus WHERE store_id = $1 AND to_cover)",
+            "OR EXISTS (SELECT FROM inventory.skus WHERE store_id = $1 AND record ? 'cover')",
             self.store_id,
         )

@@ -29,7 +29,7 @@ FROM inventory.reservations WHERE state = 'held'
 """)
 _CURSORS = text("""
 SELECT name, 'covering backorders', sku, record ->> 'cover'
-FROM inventory.stores JOIN inventory.skus ON store_id = id WHERE to_cover
+FROM inventory.stores JOIN inventory.skus ON store_id = id WHERE cover_pass IS NOT NULL
 UNION ALL
 SELECT name, 'reviewing kits', sku, record ->> 'kit_pass'
 FROM inventory.stores JOIN inventory.skus ON store_id = id WHERE kit_pass IS NOT NULL
