@@ -11,6 +11,7 @@ import pytest
     [
         ("pages --skus 1000 --orders 1000 --repeats 1", "Webhooks"),
         ("routes --scale 0.001 --repeats 1", "inventory verify"),
+        ("migration --orders 100 --verify", "Differences: 0."),
     ],
 )
 def test_a_benchmark_runs_to_its_end(command, last_row):

@@ -4,11 +4,14 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
+from sqlalchemy import text
 
+from inventory import runtime
 from inventory.contract.requests import FindMovements, FindStock
 from inventory.ledger.audit import differences
 from inventory.ledger.database.connection import DataRefused
 from inventory.ledger.stock import catalogue, movements, trends
+from tests.support.process import new_database
 from tests.support.shop import Shop, lines, ok
 
 
@@ -80,3 +83,22 @@ async def test_orders_are_counted_across_milestones(shop, clock):
         edges.append(datetime.fromisoformat(await clock.now()) + timedelta(seconds=30))
         await clock.advance(60)
     assert await trends.orders_between(shop.service.ledger, shop.id, edges, 1000) == made
+
+
+@pytest.mark.parametrize("analysed", [False, True])
+async def test_a_plan_made_while_there_were_no_skus_finds_one_by_its_identity(urls, analysed):
+    async with runtime.connect(await new_database(urls)) as service:
+        store_id = await service.default_store_id()
+        if analysed:
+            await service.ledger.query(text("VACUUM ANALYZE"))
+        one = text(f"SELECT * FROM inventory.stock_records({store_id}, '{{S999}}')")
+        fill = f"""INSERT INTO inventory.skus (store_id, sku, record)
+                   SELECT {store_id}, 'S' || n, '{{}}' FROM generate_series(1, 999) AS n"""
+        rows_read = text("""SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+                            WHERE relname = 'skus'""")
+        async with service.ledger.transaction() as connection:
+            await connection.execute(one)
+            await connection.execute(text(fill))
+            before = await connection.scalar(rows_read)
+            await connection.execute(one)
+            assert await connection.scalar(rows_read) - before == 1

@@ -164,7 +164,8 @@ skus = Table(
     required("likeness", Id),  # Generated: migrations/sql/0002/4_imports.sql has the letters.
     CheckConstraint("(record -> 'backordered')::numeric > 0"),
     Index("skus_alike", text('"left"(likeness, 255)'), text("(store_id + 0)")),
-    Index("skus_by_code", "store_id", "code", unique=True),
+    # The condition also keeps it from lookups by identity, as `ANY_STATE` explains.
+    index_where("code IS NOT NULL", "skus_by_code", "store_id", "code", unique=True),
     index_where("renamed", "skus_renamed", "store_id", "code"),
     index_where("low", "skus_low", "store_id", "code"),
     index_where("out", "skus_out", "store_id", "code"),

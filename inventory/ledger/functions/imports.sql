@@ -2,7 +2,7 @@
 -- there now, less what they have taken or given up since.
 CREATE FUNCTION inventory.unshipped_at(store bigint, at_ms bigint, wanted text, place text,
   has_reserved boolean)
-RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+RETURNS numeric LANGUAGE plpgsql STABLE AS $$
 DECLARE
   since timestamptz := to_timestamp(at_ms / 1000.0);
   last_before bigint := inventory.last_movement_before(store, since, wanted);
@@ -13,7 +13,7 @@ BEGIN
       SELECT store_id, state, order_id, record FROM inventory.reservations
       WHERE has_reserved AND state IN ('held', 'confirmed') AND skus @> ARRAY[wanted]
     ), holdings AS (
-      SELECT order_id, (held -> 'quantity')::bigint * (part -> 'quantity')::bigint AS units
+      SELECT order_id, (held -> 'quantity')::numeric * (part -> 'quantity')::numeric AS units
       FROM naming, jsonb_array_elements(record::jsonb -> 'lines') AS line,
         jsonb_array_elements(line -> 'allocations') AS held,
         jsonb_array_elements(coalesce(line -> 'components',
@@ -98,15 +98,15 @@ DECLARE
   has_news boolean := (SELECT last_movement > last_included FROM inventory.stores WHERE id = store);
 BEGIN
   RETURN QUERY
-  SELECT max(page.sku), coalesce(json_agg(json_build_array(
-      page.sku, coalesce(level.location, 'default'),
+  SELECT max(page.code), coalesce(json_agg(json_build_array(
+      page.code, coalesce(level.location, 'default'),
       coalesce(level.on_hand, 0) - coalesce(news.on_hand, 0),
       coalesce(level.reserved, 0) - coalesce(news.reserved, 0),
       coalesce(page.policy ->> 'name', ''), page.policy -> 'low_stock_threshold')
-    ORDER BY page.sku, level.location) FILTER (WHERE NOT page.policy ? 'components'), '[]')
-  FROM (SELECT sku, record -> 'policy' AS policy FROM inventory.skus
-        WHERE store_id = store AND sku > after_sku
-        ORDER BY sku LIMIT page_skus) AS page
+    ORDER BY page.code, level.location) FILTER (WHERE NOT page.policy ? 'components'), '[]')
+  FROM (SELECT sku, code, record -> 'policy' AS policy FROM inventory.skus
+        WHERE store_id = store AND code > after_sku
+        ORDER BY code LIMIT page_skus) AS page
   LEFT JOIN LATERAL (
     SELECT location, on_hand, reserved FROM inventory.levels AS stored
     WHERE store_id = store AND sku = page.sku ORDER BY location

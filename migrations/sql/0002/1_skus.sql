@@ -42,7 +42,7 @@ ORDER BY 1, 2;
 
 DROP TABLE inventory.old_skus;
 ALTER TABLE inventory.skus ADD PRIMARY KEY (store_id, sku);
-CREATE UNIQUE INDEX skus_by_code ON inventory.skus (store_id, code);
+CREATE UNIQUE INDEX skus_by_code ON inventory.skus (store_id, code) WHERE code IS NOT NULL;
 CREATE INDEX skus_renamed ON inventory.skus (store_id, code) WHERE renamed;
 CREATE INDEX skus_low ON inventory.skus (store_id, code) WHERE low;
 CREATE INDEX skus_out ON inventory.skus (store_id, code) WHERE out;
