@@ -8,6 +8,7 @@ from sqlalchemy import ARRAY, BigInteger, Boolean, Text, cast, select
 
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
+from inventory.ledger.database.functions import digest
 from inventory.ledger.database.tables import functions
 
 
@@ -67,7 +68,11 @@ async def recalled(
 ) -> tuple[dict[str, Any], int]:
     """The records that a script would be given, less those that do not exist, and the time."""
     recall = functions.recall(
-        cast(store_id, BigInteger), cast(skus, ARRAY(Text)), cast(list(others), ARRAY(Text)), False
+        cast(store_id, BigInteger),
+        cast(skus, ARRAY(Text)),
+        cast(list(others), ARRAY(Text)),
+        False,
+        digest(),
     ).table_valued("records", "now_ms")
     [(found, now_ms)] = await ledger.query(select(recall), limits.SURVEY_SECONDS)
     texts = msgspec.json.decode(found)
