@@ -62,7 +62,7 @@ def beside_checkout(rig: Rig, server: Server, work: Callable[[], object]) -> Fig
     return Figures(time.perf_counter() - started, peak - before, rig.longest_script_ms(), order_ms)
 
 
-def upload(server: Server, path: Path, changed: int, **options: bool) -> None:
+def upload(server: Server, path: Path, changed: int, **options: str | bool) -> None:
     with path.open("rb") as file:
         query: dict[str, str | bool] = {"id": os.urandom(8).hex(), **options}
         answer = server.http.post("/v1/imports", params=query, content=file)
@@ -101,6 +101,11 @@ def measure(rows: int, *, every_case: bool) -> Figures:
                 "import that .xlsx": partial(upload, server, xlsx, 0),
                 "preview a recount": partial(upload, server, recount, rows, dry_run=True),
                 "import the recount": partial(upload, server, recount, rows),
+                "it as available": partial(upload, server, recount, 0, quantity_is="available"),
+                "it as received": partial(upload, server, recount, rows, quantity_is="received"),
+                "preview a snapshot": partial(
+                    upload, server, recount, rows + 1, dry_run=True, missing="zero"
+                ),
                 "checkout alone": partial(time.sleep, 2),
             }
         click.echo(f"\n{f'{rows:,} rows':<22} seconds    MiB  script ms  order ms: p50   worst")

@@ -30,6 +30,7 @@ _invisible = re.compile(
     r"[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
     r"\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
+_joiners = re.compile(r"[\u200c\u200d\ufe00-\ufe0f\U000e0000-\U000e0fff]*").fullmatch
 _space = re.compile(r"[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
 
@@ -81,6 +82,19 @@ def ungarbled(name: str) -> str:
     with suppress(UnicodeError):
         return name if name.isascii() else name.encode("cp1252").decode()
     return name
+
+
+def hidden_flaw(name: str) -> str | None:
+    """Why nobody who reads it could type it. Joiners belong in some scripts, and in emoji."""
+    if name.isascii():
+        return None
+    if ungarbled(name) != name:
+        return f"is {shown(ungarbled(name))} read in the wrong encoding"
+    if not unicodedata.is_normalized("NFC", name):
+        return "has an accent or a letter in an unusual encoding (it is not NFC)"
+    unseen = _invisible.findall(name) + _space.findall(name)
+    is_joined = not _invisible.sub("", name).isascii() and _joiners("".join(unseen))
+    return "has an invisible character" if unseen and not is_joined else None
 
 
 def check_decoded(cell: str, row: int) -> None:

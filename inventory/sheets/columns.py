@@ -89,7 +89,8 @@ class Columns:
         ]
 
     def listed(self) -> str:
-        return ", ".join(shown(heading.strip()) for heading in self.headings if heading.strip())
+        named = ", ".join(shown(heading.strip()) for heading in self.headings if heading.strip())
+        return named or "the headings, of which there are none"
 
     def named(self, at: int) -> str:
         heading = self.headings[at].strip()
@@ -100,6 +101,8 @@ class Columns:
             return
         found = known.matching(self.headings, heading)
         if len(found) != 1:
+            for each in self.headings:
+                check_decoded(each, self.row)
             fault = "names more than one" if found else "is not"
             message = f"The `{use}_column` {shown(heading)} {fault} among {self.listed()}."
             raise BadFile(message, self.row)

@@ -1,7 +1,7 @@
 """Matches a file's locations to the store's."""
 
 from inventory.contract import limits
-from inventory.sheets.cells import BadCell, folded, name_in, shown
+from inventory.sheets.cells import BadCell, folded, hidden_flaw, name_in, shown
 from inventory.sheets.entries import Setting
 
 
@@ -37,6 +37,8 @@ class Places:
                 f"The store has no location {shown(name)}. "
                 "Correct it, or import with `create_locations`."
             )
+        if flaw := hidden_flaw(name):
+            raise BadCell(f"The new location {shown(name)} {flaw}. Type it again.")
         if self._count + len(self.new) >= limits.LOCATIONS:
             raise BadCell(
                 f"The location {shown(name)} is one too many: a store has {limits.LOCATIONS:,}."

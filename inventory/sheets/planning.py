@@ -11,7 +11,7 @@ from inventory.contract.plans import Stamp, Step
 from inventory.ledger.files import standings
 from inventory.ledger.files.standings import Asked, Standing
 from inventory.service.store import Store
-from inventory.sheets.cells import folded, shown, ungarbled
+from inventory.sheets.cells import folded, hidden_flaw, shown, ungarbled
 from inventory.sheets.entries import Entry
 
 
@@ -117,6 +117,8 @@ class Planner:
                 "invisible characters, accents' encoding or leading zeros. Write the two alike. "
                 "If they are different products, create the new one first."
             )
+        if not standing.is_known and not entry.stamp and (flaw := hidden_flaw(sku)):
+            return f"The new SKU {shown(sku)} {flaw}. Type it again, or create it first."
         if entry.is_unplaced and standing.elsewhere and not entry.is_untouched:
             return (
                 f"{shown(sku)} is stocked at {shown(standing.elsewhere)}, and not at "

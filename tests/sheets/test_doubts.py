@@ -116,6 +116,7 @@ def test_only_cells_that_are_read_must_be_in_the_encoding():
         content = "sku,qty\nTHÉ,4".encode(encoding)
         assert "`encoding`" in Read(content).fault
         assert Read(content, encoding=encoding).levels == {"THÉ": 4}
+    assert "`encoding`" in Read("Réf,qty\nA,4".encode("cp1252"), sku_column="Réf").fault
     assert "`encoding`" in Read("sku,qty\nA,4", encoding="utf-16").fault
 
 

@@ -150,6 +150,17 @@ async def test_a_sku_that_looks_like_another_is_an_error_that_names_it(shop):
     assert (await imported(shop, "sku,qty\ncup-2,2\nCUP-2,3"))["changed"] == 2
 
 
+async def test_nothing_new_is_created_that_nobody_could_type(shop):
+    flawed = ["THE\u0301", "A\u200b", "B\u200d", "C\xa0D", "CAFÃ‰"]
+    plain = ["PÂTÉ", "ЧАЙ", "\u2764\ufe0f"]
+    content = "sku,qty\n" + "".join(f"{sku},4\n" for sku in flawed + plain)
+    assert list(await errors_of(shop, content)) == [2, 3, 4, 5, 6]
+    await shop.restock(dict.fromkeys(flawed, 1))
+    assert (await imported(shop, content))["changed"] == 8
+    elsewhere = await errors_of(shop, "sku,location,qty\nZ,Ko\u0308ln,1", create_locations=True)
+    assert "new location" in elsewhere[2]
+
+
 async def test_the_ledger_and_the_check_agree_on_what_looks_alike(shop):
     codes = [
         *range(0xA0, 0x345),
