@@ -104,5 +104,5 @@ def _text(cell: Any) -> str:
         # A spreadsheet keeps 15 digits. Beyond them are noise, or zeros where digits were.
         return Figure(f"{value:.15G}")
     # The format 00000 is how a spreadsheet keeps a number's leading zeros.
-    style = cell.number_format
+    style = cell.number_format if cell.has_style else ""
     return Figure(str(value).zfill(0 if style.strip("0") else len(style)))
