@@ -43,6 +43,11 @@ class Entry(Struct, array_like=True, omit_defaults=True, gc=False):
     def is_untouched(self) -> bool:
         return self.quantity == self.expected
 
+    @property
+    def may_lack_zeros(self) -> bool:
+        """An export that has been through a spreadsheet may have lost its SKUs' leading zeros."""
+        return self.expected is not None and self.sku.isdecimal()
+
     def put_aside(self, how: SetAside, message: str) -> None:
         self.set_aside, self.message = how, message
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_LOCATION
-from inventory.sheets.cells import folded
+from inventory.sheets.cells import folded, ungarbled
 from inventory.sheets.entries import Entry, Held
 from inventory.sheets.gathering import too_many_levels
 
@@ -36,14 +36,20 @@ def omitted(entries: Sequence[Entry], levels: Iterable[Held]) -> list[Entry]:
     if len(entries) + len(found) > limits.FILE_ENTRIES:
         raise too_many_levels()
     alike: dict[str, list[str | None]] = {}
+    stripped: dict[str, list[str | None]] = {}
     for sku in unknown:
-        alike.setdefault(folded(sku), []).extend(named[sku])
+        alike.setdefault(folded(ungarbled(sku)), []).extend(named[sku])
+    for entry in entries:
+        if entry.may_lack_zeros and entry.sku in unknown:
+            stripped[entry.sku.lstrip("0")] = named[entry.sku]
     # An export omits the levels that were made after it, and says nothing against those.
     stamp = min((entry.stamp for entry in entries if entry.stamp), default=None)
     return [
         Entry(None, sku, location, stamp=stamp)
         for sku, location in found
-        if sku not in unplaced and not _spares(alike.get(folded(sku), ()), location)
+        if sku not in unplaced
+        and not _spares(alike.get(folded(sku), ()), location)
+        and not _spares(stripped.get(sku.lstrip("0"), ()), location)
     ]
 
 

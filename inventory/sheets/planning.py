@@ -59,9 +59,7 @@ class Planner:
         return entry.stamp if 0 <= entry.stamp.at_ms - self.as_of_ms < self.as_of_span_ms else None
 
     def _asked(self, entry: Entry) -> Asked:
-        # An export that has been through a spreadsheet may have lost its SKUs' leading zeros.
-        may_lack_zeros = entry.expected is not None and entry.sku.isdecimal()
-        level = entry.sku, folded(ungarbled(entry.sku)), may_lack_zeros, entry.location
+        level = entry.sku, folded(ungarbled(entry.sku)), entry.may_lack_zeros, entry.location
         if export := self._export_meant(entry):
             return Asked(*level, export.last_movement, export.at_ms)
         since = self.began.last_movement

@@ -121,7 +121,7 @@ async def test_an_export_sets_the_names_and_thresholds_that_were_edited_and_no_o
     await shop.location("north", 1)
     await shop.restock(dict.fromkeys("ABCD", 20))
     await shop.restock_at("north", {"A": 1})
-    ok(await shop.policy("D", name="Old"))
+    ok(await shop.policy("D", name=" Old "))
     edits = {"A": {"name": "Jug", "low_stock_threshold": 30}, "C": {"name": "Mine"}}
     content = edited(await export(shop), **edits, D={"name": "", "low_stock_threshold": ""})
     for sku in "BC":
@@ -157,4 +157,5 @@ async def test_skus_that_a_spreadsheet_has_damaged_do_not_become_new_ones(shop):
     damaged = (await export(shop)).decode("cp1252").replace("0042,", "42,", 1)
     errors = await errors_of(shop, damaged)
     assert ("SKU '0042'" in errors[2], "SKU 'THÉ'" in errors[3]) == (True, True)
+    assert (await imported(shop, damaged, skip_errors=True, missing="zero"))["changed"] == 0
     assert (await imported(shop, "sku,qty\n42,1"))["changed"] == 1

@@ -24,6 +24,14 @@ local function count(line, moved)
   return change, reason
 end
 
+-- A cell has no outer spaces, and an empty one has no value.
+local function as_exported(value)
+  if type(value) ~= "string" then
+    return value
+  end
+  return string.match(value, "%S.*%S") or string.match(value, "%S")
+end
+
 -- Gives the changes, as edits.shelve takes them, each with its `line`; the details to set, as
 -- { sku, field, value? }; and the result that ChunkResult in inventory/contract/plans.py describes.
 function importing.judge(request)
@@ -51,7 +59,7 @@ function importing.judge(request)
       end
       for _, cell in ipairs((known or change) and line.details or {}) do
         local field, present = cell.field, policy[cell.field]
-        if present ~= cell.value and cell.is_exported and present ~= cell.exported then
+        if present ~= cell.value and cell.is_exported and as_exported(present) ~= cell.exported then
           remark("stale", field)
         elseif present ~= cell.value then
           details[#details + 1] = { sku = line.sku, field = field, value = cell.value }
