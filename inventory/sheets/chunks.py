@@ -54,7 +54,7 @@ class Chunks:
             return None
         store = self.store
         records, now_ms = await standings.recalled(
-            store.ledger, store.id, list(command.skus), command.recall
+            store.ledger, store.id, list(set(command.skus)), list(set(command.recall))
         )
         return in_worker.foretold(command.request, records, now_ms)
 

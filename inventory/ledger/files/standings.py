@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import ARRAY, BigInteger, Boolean, Text, cast, select
+from sqlalchemy import ARRAY, BigInteger, Boolean, Text, cast, func, select
 
 from inventory.contract import limits
 from inventory.ledger.database.connection import Ledger
-from inventory.ledger.database.functions import digest
-from inventory.ledger.database.tables import functions
+from inventory.ledger.database.tables import functions, milliseconds, stores
 
 
 class Asked(NamedTuple):
@@ -67,13 +66,10 @@ async def recalled(
     ledger: Ledger, store_id: int, skus: Sequence[str], others: Sequence[str]
 ) -> tuple[dict[str, Any], int]:
     """The records that a script would be given, less those that do not exist, and the time."""
-    recall = functions.recall(
-        cast(store_id, BigInteger),
-        cast(skus, ARRAY(Text)),
-        cast(list(others), ARRAY(Text)),
-        False,
-        digest(),
-    ).table_valued("records", "now_ms")
-    [(found, now_ms)] = await ledger.query(select(recall), limits.SURVEY_SECONDS)
-    texts = msgspec.json.decode(found)
-    return {name: msgspec.json.decode(text) for name, text in texts.items() if text}, now_ms
+    found = functions.preview_records(
+        cast(store_id, BigInteger), cast(skus, ARRAY(Text)), cast(list(others), ARRAY(Text))
+    )
+    now_ms = func.greatest(milliseconds(functions.clock()), stores.c.at_ms)
+    query = select(cast(found, Text), now_ms).where(stores.c.id == store_id)
+    [(records, at_ms)] = await ledger.query(query, limits.SURVEY_SECONDS)
+    return msgspec.json.decode(records), at_ms

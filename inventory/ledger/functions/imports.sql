@@ -87,6 +87,21 @@ BEGIN
 END
 $$;
 
+-- These SKUs' records and the other named ones, by name. Unlike a recall, it leaves none for later.
+CREATE FUNCTION inventory.preview_records(store bigint, skus text[], others text[])
+RETURNS json LANGUAGE plpgsql STABLE
+SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+  RETURN (
+    SELECT json_object_agg(name, record::json) FROM (
+      SELECT wanted, inventory.other_record(store, wanted) FROM unnest(others) AS wanted
+      UNION ALL
+      SELECT 's:' || sku, record FROM inventory.stock_records(store, skus) OFFSET 0
+    ) AS found (name, record)
+    WHERE record IS NOT NULL);
+END
+$$;
+
 -- The next SKUs' levels for an export, as `Level` in ledger/files/exports.py describes, less what
 -- has moved after `last_included`. Kits are left out, and a SKU with no level is zero at `default`.
 CREATE FUNCTION inventory.export_page(
