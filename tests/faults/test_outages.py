@@ -303,9 +303,9 @@ async def test_a_command_past_its_deadline_is_not_run(shop, monkeypatch, seconds
     young = batcher.submit([reserve_command("young", {"A": 2})])
     batcher._queue[0].deadline = asyncio.get_running_loop().time() + seconds
 
-    async def recall(*arguments):
+    async def recall(*arguments, **options):
         await old
-        return await real(*arguments)
+        return await real(*arguments, **options)
 
     monkeypatch.setattr(write_path, "recall", recall)
     [late], [made] = await old, await young

@@ -71,7 +71,7 @@ async def test_the_migrations_make_the_tables_that_are_declared(ledger):
         ),
         ("ALTER TABLE inventory.tokens ADD CHECK (seq > 7)", "seq > 7"),
         ("ALTER TABLE inventory.stores ALTER seq SET DEFAULT 77", "77"),
-        ("ALTER TABLE inventory.skus ALTER to_cover DROP EXPRESSION", "record ? 'cover'"),
+        ("ALTER TABLE inventory.skus ALTER renamed DROP EXPRESSION", "record ? 'code'"),
         ("ALTER TABLE inventory.movements ALTER reported TYPE bigint", "reported bigint"),
         ('ALTER TABLE inventory.movements ALTER actor TYPE text COLLATE "C"', 'actor text "C"'),
         ("ALTER TABLE inventory.levels SET (fillfactor = 77)", "fillfactor=77"),
