@@ -57,7 +57,8 @@ def test_the_user_trades_and_publishes(deployment, tmp_path, purpose, url):
         assert ok(http.get("/v1/stock/A"))["available"] == 10
         ok(http.get("/health/ready"))
         assert deployment.run("verify").returncode == 0
-        assert deployment.run("doctor").returncode == 0
+        checked = deployment.run("doctor")
+        assert checked.returncode == 0, checked.stdout
         admin.execute_command("ACL SETUSER inventory", *added_for("all the checks of .*?"))
         assert "unknown" not in deployment.run("doctor").stdout
         server.stop()
