@@ -30,6 +30,8 @@ _invisible = re.compile(
     r"[\u00ad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
     r"\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
+# What honest text, such as `É®`, turns into when it is taken for garbled.
+_by_chance = re.compile(r"[\u0200-\u036f\u0530-\u07ff]").search
 _joiners = re.compile(r"[\u200c\u200d\ufe00-\ufe0f\U000e0000-\U000e0fff]*").fullmatch
 _space = re.compile(r"[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 
@@ -79,8 +81,10 @@ def folded(name: str) -> str:
 
 def ungarbled(name: str) -> str:
     """As it was, if a spreadsheet opened UTF-8 as Windows-1252. For finding a twin, never kept."""
-    with suppress(UnicodeError):
-        return name if name.isascii() else name.encode("cp1252").decode()
+    if not name.isascii():
+        with suppress(UnicodeError):
+            mended = name.encode("cp1252").decode()
+            return name if _by_chance(mended) else mended
     return name
 
 

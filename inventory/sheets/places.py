@@ -1,5 +1,7 @@
 """Matches a file's locations to the store's."""
 
+from unicodedata import normalize
+
 from inventory.contract import limits
 from inventory.sheets.cells import BadCell, folded, hidden_flaw, name_in, shown
 from inventory.sheets.entries import Setting
@@ -24,7 +26,7 @@ class Places:
         """An exact code wins. Otherwise a code or name that looks the same, if only one does."""
         if cell not in self._codes:
             name = name_in(cell, "location")
-            fitting = self.fitting.get(folded(name)) or [self._create(name)]
+            fitting = self.fitting.get(folded(name)) or [self._create(normalize("NFC", name))]
             if name not in fitting and len(fitting) > 1:
                 both = " or ".join(map(shown, fitting[:2]))
                 raise BadCell(f"The location {shown(name)} could be {both}. Write its code.")

@@ -152,13 +152,17 @@ async def test_a_sku_that_looks_like_another_is_an_error_that_names_it(shop):
 
 async def test_nothing_new_is_created_that_nobody_could_type(shop):
     flawed = ["THE\u0301", "A\u200b", "B\u200d", "C\xa0D", "CAFÃ‰"]
-    plain = ["PÂTÉ", "ЧАЙ", "\u2764\ufe0f"]
+    plain = ["PÂTÉ®", "ЧАЙ", "\u2764\ufe0f"]
     content = "sku,qty\n" + "".join(f"{sku},4\n" for sku in flawed + plain)
     assert list(await errors_of(shop, content)) == [2, 3, 4, 5, 6]
     await shop.restock(dict.fromkeys(flawed, 1))
     assert (await imported(shop, content))["changed"] == 8
-    elsewhere = await errors_of(shop, "sku,location,qty\nZ,Ko\u0308ln,1", create_locations=True)
-    assert "new location" in elsewhere[2]
+    content, options = (
+        "sku,location,qty\nY,Ko\u0308ln,1\nZ,Bo\u200bnn,1",
+        {"create_locations": True},
+    )
+    report = await imported(shop, content, skip_errors=True, **options)
+    assert (report["new_locations"], list(by_row(report["errors"]))) == (["Köln"], [3])
 
 
 async def test_the_ledger_and_the_check_agree_on_what_looks_alike(shop):
