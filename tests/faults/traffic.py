@@ -135,9 +135,14 @@ class Traffic:
                     await self._stopped.wait()
 
     async def _get(self, url):
-        async with self._http.get(url) as response:
-            assert response.status == 200, await response.text()
-            return await response.json()
+        """Each pooled connection that went silent may still cost a read its deadline."""
+
+        async def answer():
+            async with self._http.get(url) as response:
+                assert response.status in (200, 503), await response.text()
+                return response.status == 200 and await response.json()
+
+        return await until(answer)
 
     async def _until_definite(self, operation):
         give_up = time.monotonic() + _GIVE_UP_SECONDS
