@@ -9,9 +9,9 @@ from inventory.contract.fields import timestamp
 from inventory.contract.refusals import Refusal
 from inventory.ledger.files import exports, imports, plans
 from inventory.service.store import Store
-from inventory.sheets import own_layout
 from inventory.sheets.cells import SHEET_ROWS, marked
-from inventory.sheets.fates import fates
+from inventory.sheets.importing.outcomes import row_outcomes
+from inventory.sheets.reading import own_layout
 from inventory.sheets.workbook import Workbook
 
 Rows = Sequence[Sequence[str | int]]
@@ -73,13 +73,13 @@ async def _fates(store: Store, import_id: str) -> AsyncGenerator[Rows, None]:
         async for chunk in chunks:
             yield [
                 (
-                    fate.step.row or "",
-                    marked(fate.step.sku),
-                    marked(fate.step.location),
-                    fate.outcome,
-                    "" if fate.before is None or fate.has("new") else fate.before,
-                    "" if fate.after is None else fate.after,
-                    marked(fate.message),
+                    done.step.row or "",
+                    marked(done.step.sku),
+                    marked(done.step.location),
+                    done.outcome,
+                    "" if done.before is None or done.has("new") else done.before,
+                    "" if done.after is None else done.after,
+                    marked(done.message),
                 )
-                for fate in fates(chunk.steps, chunk.result)
+                for done in row_outcomes(chunk.steps, chunk.result)
             ]

@@ -9,8 +9,8 @@ import zipfile
 import openpyxl
 
 from inventory.contract.imports import ImportOptions
-from inventory.sheets import reader
 from inventory.sheets.entries import Setting
+from inventory.sheets.reading import reader
 from tests.support.shop import ok, refusal
 
 

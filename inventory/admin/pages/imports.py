@@ -22,7 +22,8 @@ from inventory.contract.plans import Stamp
 from inventory.contract.refusals import Refusal
 from inventory.ledger.files.exports import stamp
 from inventory.ledger.files.imports import progress
-from inventory.sheets import exports, imports
+from inventory.sheets import exports
+from inventory.sheets.importing import imports
 
 
 @page("/import", Operations.import_stock)

@@ -17,7 +17,8 @@ from inventory.contract.refusals import Refusal
 from inventory.ledger.access import stores
 from inventory.ledger.files.imports import past, progress
 from inventory.service.keyring import Caller
-from inventory.sheets import exports, imports
+from inventory.sheets import exports
+from inventory.sheets.importing import imports
 
 
 @handles(Files.import_stock)

@@ -34,9 +34,9 @@ BEGIN
 END
 $$;
 
--- How each of a chunk's levels stands, as `Standing` in ledger/files/standings.py describes.
+-- How each of a chunk's levels stands, as `LevelFacts` in ledger/files/level_facts.py describes.
 -- An import fills these tables faster than they are analysed, so the plan must not go by size.
-CREATE FUNCTION inventory.standings(
+CREATE FUNCTION inventory.level_facts(
   store bigint, wanted text[], likenesses text[], may_lack_zeros boolean[], places text[],
   after_movements bigint[], exported_ms bigint[], unshipped_ms bigint, own_reason text)
 RETURNS json LANGUAGE plpgsql STABLE

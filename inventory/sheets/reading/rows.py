@@ -7,7 +7,7 @@ from itertools import islice
 from inventory.contract import limits
 from inventory.contract.imports import ImportOptions
 from inventory.sheets.cells import BadFile
-from inventory.sheets.headings import likeness
+from inventory.sheets.reading.headings import likeness
 
 BLOCK_BYTES = 1024 * 1024
 

@@ -23,9 +23,9 @@ from inventory.contract.requests import SetLocation
 from inventory.ledger.files import imports, plans
 from inventory.ledger.files.imports import Start
 from inventory.service.store import Store
-from inventory.sheets.chunks import Chunks, overlapped
-from inventory.sheets.drafts import Draft
-from inventory.sheets.fates import Tally
+from inventory.sheets.importing.chunks import Chunks, overlapped
+from inventory.sheets.importing.drafts import Draft
+from inventory.sheets.importing.outcomes import Tally
 from inventory.writes import commands, stock_commands
 
 

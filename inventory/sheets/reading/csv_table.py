@@ -12,7 +12,14 @@ from typing import IO
 from inventory.contract import limits
 from inventory.contract.imports import ImportOptions
 from inventory.sheets.cells import BadFile, wrong_encoding
-from inventory.sheets.rows import BLOCK_BYTES, Broken, Row, Table, header_among, too_many_rows
+from inventory.sheets.reading.rows import (
+    BLOCK_BYTES,
+    Broken,
+    Row,
+    Table,
+    header_among,
+    too_many_rows,
+)
 
 _SEPARATORS = ",;\t|"
 

@@ -1,4 +1,4 @@
-"""How the levels that a file names stand in the ledger."""
+"""What the ledger knows of the levels that a file names."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ class Asked(NamedTuple):
     exported_ms: int | None
 
 
-class Standing(msgspec.Struct, array_like=True, gc=False):
+class LevelFacts(msgspec.Struct, array_like=True, gc=False):
     is_known: bool
     twin: str | None
     """For a SKU that is not known: one that looks the same, or has the zeros that it lacks."""
@@ -40,7 +40,7 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     """Units that were paid for and had not left, at the time that was asked about."""
 
 
-_standings = msgspec.json.Decoder(list[Standing])
+_level_facts = msgspec.json.Decoder(list[LevelFacts])
 
 
 async def of(
@@ -50,16 +50,16 @@ async def of(
     *,
     unshipped_at_ms: int | None,
     own_reason: str | None,
-) -> list[Standing]:
+) -> list[LevelFacts]:
     kinds = Text, Text, Boolean, Text, BigInteger, BigInteger
-    standings = functions.standings(
+    level_facts = functions.level_facts(
         cast(store_id, BigInteger),
         *(cast([each[at] for each in asked], ARRAY(kind)) for at, kind in enumerate(kinds)),
         cast(unshipped_at_ms, BigInteger),
         cast(own_reason, Text),
     )
-    [(found,)] = await ledger.query(select(cast(standings, Text)), limits.SURVEY_SECONDS)
-    return _standings.decode(found)
+    [(found,)] = await ledger.query(select(cast(level_facts, Text)), limits.SURVEY_SECONDS)
+    return _level_facts.decode(found)
 
 
 async def recalled(

@@ -36,7 +36,7 @@ _SET_ASIDE: dict[str, "Outcome"] = {
 Outcome = Literal["changed", "unchanged", "skipped", "error", "repeat", "pending"]
 
 
-class Fate(Struct, gc=False):
+class RowOutcome(Struct, gc=False):
     step: Step
     before: int | None = None
     after: int | None = None
@@ -80,17 +80,17 @@ class Fate(Struct, gc=False):
         return " ".join([*said, step.message] if step.message else said)
 
 
-def fates(steps: Sequence[Step], result: ChunkResult | None) -> Iterator[Fate]:
+def row_outcomes(steps: Sequence[Step], result: ChunkResult | None) -> Iterator[RowOutcome]:
     remarks: dict[int, list[Remark]] = {}
     for remark in result.remarks if result else ():
         remarks.setdefault(remark.line - 1, []).append(remark)
     line = 0
     for step in steps:
         if result and step.is_line:
-            yield Fate(step, result.before[line], result.after[line], remarks.get(line, ()))
+            yield RowOutcome(step, result.before[line], result.after[line], remarks.get(line, ()))
             line += 1
         else:
-            yield Fate(step)
+            yield RowOutcome(step)
 
 
 class Tally:
@@ -107,21 +107,21 @@ class Tally:
 
     def add(self, steps: Sequence[Step], result: ChunkResult | None) -> None:
         report = self._report
-        for fate in fates(steps, result):
-            step = fate.step
+        for done in row_outcomes(steps, result):
+            step = done.step
             if step.set_aside == "error":
-                self.add_error(_note(fate))
-            elif step.set_aside == "skipped" or fate.is_skipped:
+                self.add_error(_note(done))
+            elif step.set_aside == "skipped" or done.is_skipped:
                 report.skipped_count += 1
-                report.conflict_count += fate.has("conflict")
-                _keep(self._skipped_as_written if step.set_aside else report.skipped, _note(fate))
-            elif (step.message and step.set_aside in (None, "done")) or fate.has("counted"):
+                report.conflict_count += done.has("conflict")
+                _keep(self._skipped_as_written if step.set_aside else report.skipped, _note(done))
+            elif (step.message and step.set_aside in (None, "done")) or done.has("counted"):
                 report.warning_count += 1
-                _keep(report.warnings, _note(fate))
-            if fate.changed_level:
-                self._add_change(fate)
-            if fate.remarks:
-                self._add_details(fate)
+                _keep(report.warnings, _note(done))
+            if done.changed_level:
+                self._add_change(done)
+            if done.remarks:
+                self._add_details(done)
 
     def add_error(self, note: RowNote) -> None:
         self._report.error_count += 1
@@ -136,26 +136,26 @@ class Tally:
         self._skipped_as_written, self._omitted = [], []
         return report
 
-    def _add_change(self, fate: Fate) -> None:
-        report, step = self._report, fate.step
+    def _add_change(self, done: RowOutcome) -> None:
+        report, step = self._report, done.step
         report.changed += 1
         if report.dry_run:
-            before = None if fate.has("new") else fate.before
-            change = LevelChange(step.row, step.sku, step.location, before, fate.after or 0)
+            before = None if done.has("new") else done.before
+            change = LevelChange(step.row, step.sku, step.location, before, done.after or 0)
             _keep(report.changes if step.row else self._omitted, change)
 
-    def _add_details(self, fate: Fate) -> None:
-        report, step = self._report, fate.step
+    def _add_details(self, done: RowOutcome) -> None:
+        report, step = self._report, done.step
         for cell in step.details:
-            if any((each.what, each.field) == ("edited", cell.field) for each in fate.remarks):
+            if any((each.what, each.field) == ("edited", cell.field) for each in done.remarks):
                 report.details_changed += 1
                 if report.dry_run:
                     change = DetailChange(step.row, step.sku, cell.field, cell.value)
                     _keep(report.detail_changes, change)
 
 
-def _note(fate: Fate) -> RowNote:
-    return RowNote(fate.step.row, fate.message, fate.step.sku or None)
+def _note(done: RowOutcome) -> RowNote:
+    return RowNote(done.step.row, done.message, done.step.sku or None)
 
 
 def _keep(listed: list[T], item: T) -> None:

@@ -10,7 +10,7 @@ from zipfile import ZipFile, ZipInfo
 from inventory.contract import limits
 from inventory.contract.imports import ImportOptions
 from inventory.sheets.cells import NOT_IN_XML, SHEET_ROWS, BadFile, Date, Figure, Formula, shown
-from inventory.sheets.rows import BLOCK_BYTES, Row, Table, header_among, too_many_rows
+from inventory.sheets.reading.rows import BLOCK_BYTES, Row, Table, header_among, too_many_rows
 
 _CHARACTERS = {code: character for character, code in NOT_IN_XML.items()}
 _coded = re.compile("|".join(_CHARACTERS))

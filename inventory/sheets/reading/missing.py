@@ -6,7 +6,7 @@ from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_LOCATION
 from inventory.sheets.cells import folded, ungarbled
 from inventory.sheets.entries import Entry, Held
-from inventory.sheets.gathering import too_many_levels
+from inventory.sheets.reading.gathering import too_many_levels
 
 
 def omitted(entries: Sequence[Entry], levels: Iterable[Held]) -> list[Entry]:

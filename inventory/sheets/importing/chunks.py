@@ -10,10 +10,10 @@ from inventory.contract import limits
 from inventory.contract.imports import ImportOptions
 from inventory.contract.plans import ChunkResult, Step
 from inventory.engine import in_worker
-from inventory.ledger.files import standings
+from inventory.ledger.files import level_facts
 from inventory.ledger.files.plans import Chunk, operation_of
 from inventory.service.store import Store
-from inventory.sheets.planning import reason_for
+from inventory.sheets.importing.planning import reason_for
 from inventory.writes import stock_commands
 from inventory.writes.commands import Command
 
@@ -53,7 +53,7 @@ class Chunks:
         if not (command := self._command(0, steps)):
             return None
         store = self.store
-        records, now_ms = await standings.recalled(
+        records, now_ms = await level_facts.recalled(
             store.ledger, store.id, list(set(command.skus)), list(set(command.recall))
         )
         return in_worker.foretold(command.request, records, now_ms)

@@ -22,11 +22,11 @@ import msgspec
 
 from inventory.contract import limits
 from inventory.contract.imports import RowNote
-from inventory.sheets import csv_table, xlsx_table
 from inventory.sheets.cells import BadFile
-from inventory.sheets.checking import Check
 from inventory.sheets.entries import Entry, Findings, Held, Setting
-from inventory.sheets.missing import omitted
+from inventory.sheets.reading import csv_table, xlsx_table
+from inventory.sheets.reading.checking import Check
+from inventory.sheets.reading.missing import omitted
 
 _entries = msgspec.json.Decoder(Entry)
 _held = msgspec.json.Decoder(Held)

@@ -5,8 +5,8 @@ from unicodedata import normalize
 
 from inventory.contract import limits
 from inventory.sheets.cells import BadFile, folded, shown
-from inventory.sheets.columns import Columns
-from inventory.sheets.places import Places
+from inventory.sheets.reading.columns import Columns
+from inventory.sheets.reading.places import Places
 
 
 class Unread:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from inventory.contract import limits
 from inventory.contract.fields import DEFAULT_LOCATION
 from inventory.contract.imports import Use
-from inventory.sheets import own_layout
 from inventory.sheets.cells import BadCell, BadFile, check_decoded, name_in, shown
-from inventory.sheets.columns import Columns, Source
 from inventory.sheets.entries import Entry, Findings, Setting
-from inventory.sheets.gathering import Gathering
-from inventory.sheets.places import Places
-from inventory.sheets.quantities import Quantities, Unsettled, is_blank
-from inventory.sheets.rows import Broken, Table, too_many_rows
-from inventory.sheets.unread import Unread
+from inventory.sheets.reading import own_layout
+from inventory.sheets.reading.columns import Columns, Source
+from inventory.sheets.reading.gathering import Gathering
+from inventory.sheets.reading.places import Places
+from inventory.sheets.reading.quantities import Quantities, Unsettled, is_blank
+from inventory.sheets.reading.rows import Broken, Table, too_many_rows
+from inventory.sheets.reading.unread import Unread
 
 _is_total = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE).fullmatch
 _has_digit = re.compile(r"\d").search

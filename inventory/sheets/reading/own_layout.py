@@ -12,7 +12,7 @@ from inventory.contract.imports import Detail, ImportOptions, Use
 from inventory.contract.plans import Cell, Stamp
 from inventory.sheets.cells import BadCell, shown, text_in
 from inventory.sheets.entries import Entry
-from inventory.sheets.quantities import Quantities, is_blank
+from inventory.sheets.reading.quantities import Quantities, is_blank
 
 HEADER = (
     *("sku", "location", "on_hand", "reserved", "expected_on_hand", "name", "low_stock_threshold"),

@@ -16,11 +16,11 @@ from inventory.contract.plans import ChunkResult, Outline, Step
 from inventory.contract.refusals import Refusal
 from inventory.ledger.files import exports, imports, plans
 from inventory.ledger.files.imports import Start
-from inventory.sheets.chunks import Chunks, overlapped
 from inventory.sheets.entries import Entry, Findings, Held, Setting
-from inventory.sheets.fates import Tally
-from inventory.sheets.planning import Planner
-from inventory.sheets.reader import Reading, checked
+from inventory.sheets.importing.chunks import Chunks, overlapped
+from inventory.sheets.importing.outcomes import Tally
+from inventory.sheets.importing.planning import Planner
+from inventory.sheets.reading.reader import Reading, checked
 from inventory.writes import commands
 
 

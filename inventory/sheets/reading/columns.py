@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from inventory.contract import limits
 from inventory.contract.imports import ColumnUse, ImportOptions, RowNote, Use
-from inventory.sheets import headings as known
 from inventory.sheets.cells import BadFile, check_decoded, legible, shown
-from inventory.sheets.places import Places
+from inventory.sheets.reading import headings as known
+from inventory.sheets.reading.places import Places
 
 _DETAILS: tuple[Use, ...] = ("name", "low_stock_threshold")
 _OF_AN_EXPORT: tuple[Use, ...] = (

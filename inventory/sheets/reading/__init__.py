@@ -1,0 +1,1 @@
+"""What a file says, read in a process of its own, and before the store is asked."""
