@@ -1,5 +1,6 @@
 """The model's state. It keeps no counter: every figure is summed afresh from orders and history."""
 
+import pickle
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -119,6 +120,9 @@ class Books:
         """The content and result of each request that has used up an id."""
         self.rate_limit = 100
         self.order_events = []
+
+    def copy(self):
+        return pickle.loads(pickle.dumps(self))  # Several times as fast as deepcopy.
 
     def level(self, sku, location):
         return self.levels.setdefault((sku, location), Level())

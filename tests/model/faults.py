@@ -1,6 +1,5 @@
 """What may go wrong between two calls. None of it may change an answer."""
 
-from copy import deepcopy
 from unittest.mock import patch
 
 from inventory.contract.refusals import Unavailable
@@ -47,7 +46,7 @@ class Faults:
             response = await comparison.send(call)
         if not _is_unanswered(response):
             return comparison.judge(call, response)
-        before = deepcopy((self.model.books, self.model.alerts))
+        before = self.model.books.copy(), list(self.model.alerts)
         comparison.predict(call)
         if lost := random.random() < 0.3:
             await self.lose_keys()

@@ -1,7 +1,6 @@
 """The whole model: what a store should answer to a call, show when read, and announce."""
 
 from collections import Counter, defaultdict
-from copy import deepcopy
 from typing import NamedTuple
 
 from tests.model import backorders, figures, orders, shipping
@@ -27,7 +26,7 @@ class Model:
 
     def answer(self, rule, target, body):
         self.books.now += TICK
-        before = deepcopy(self.books)
+        before = self.books.copy()
         try:
             result = self._run(rule, target, body)
         except Refused as refused:
@@ -63,7 +62,7 @@ class Model:
         return max(0, self.books.rate_limit - made)
 
     def sweep(self):
-        before = deepcopy(self.books)
+        before = self.books.copy()
         for order in self.books.orders.values():
             if order.state == "held" and order.deadline <= self.books.now:
                 orders.give_up(self.books, order, "expired")
@@ -74,7 +73,7 @@ class Model:
         """Good news is told only once backorders are covered, and only if it is still true."""
         if not self.has_backorders():
             return []
-        before = deepcopy(self.books)
+        before = self.books.copy()
         served = backorders.cover(self.books)
         if served:
             self.alerts = figures.net([*self.alerts, *figures.alerts(before, self.books)])

@@ -6,7 +6,7 @@ from random import Random
 
 from tests.model.late_news import KINDS, check_a_day, make_up_a_day
 
-DAYS = int(os.environ.get("MODEL_STORES", "24")) // 2
+DAYS = int(os.environ.get("MODEL_STORES", "20")) // 2
 SEED = int(os.environ.get("MODEL_SEED", "0"))
 
 

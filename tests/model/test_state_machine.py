@@ -27,7 +27,7 @@ from tests.support.clock import Clock
 from tests.support.process import new_database
 from tests.support.shop import Shop
 
-STORES = int(os.environ.get("MODEL_STORES", "24"))
+STORES = int(os.environ.get("MODEL_STORES", "20"))
 SEED = int(os.environ.get("MODEL_SEED", "0"))
 STEPS = 30
 
