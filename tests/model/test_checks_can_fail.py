@@ -81,7 +81,7 @@ async def test_a_rule_that_differs_between_interfaces_is_found(objects):
 
 @pytest.mark.parametrize(
     "change",
-    [("kits.look_at(now)", ""), ("edits.touch(line.sku).loosened = true", "")],
+    [("if parts then", "if false then"), ("edits.touch(review.after).loosened = true", "")],
     ids=["following a part's kits", "reviewing a location"],
 )
 async def test_a_subscriber_finds_a_change_that_was_not_announced(objects, service, change):
@@ -102,7 +102,7 @@ async def test_a_subscriber_finds_a_change_that_was_not_announced(objects, servi
     [
         ("return happened_ms and happened_ms <", "return false and happened_ms <"),
         ("elseif shortfall and delta > 0 then", "elseif false then"),
-        ("elseif counted_ms < (level.counted_ms or 0) then", "elseif false then"),
+        ("counted_ms < (level.counted_ms or 0)", "false"),
     ],
     ids=["what a count has seen", "making up a shortfall", "skipping an older count"],
 )
