@@ -1,7 +1,7 @@
 """Shapes that new features fit without a rewrite: general records, SKUs' identities, decimals.
 
 The tables are rewritten by the files in sql/0002. Before that, this works out what orders' records
-did not use to keep: where their units shipped from, and what a paid order gave back.
+did not use to keep: where their units shipped from, when they were paid, and what they gave back.
 """
 
 from collections import Counter, defaultdict
@@ -24,8 +24,8 @@ Json = dict[str, Any]
 Places = dict[str | None, int]
 """Units by location. Backordered ones are at "", and those whose location is unknown at None."""
 
-# Orders that were released, or may have shipped from elsewhere than `default`. A payment's time is
-# known for as long as its event is kept.
+# Orders that are paid and open, were released, or may have shipped from elsewhere than `default`.
+# A payment's time is known for as long as its event is kept.
 _ORDERS = """
 CREATE UNLOGGED TABLE inventory.completed (store_id bigint, order_id text COLLATE "C", record text);
 SET LOCAL cursor_tuple_fraction = 1;
@@ -51,7 +51,7 @@ LEFT JOIN (
   FROM inventory.events, string_to_table(items, E'\\n') AS item
   WHERE starts_with(item, E'confirmed\\t')
 ) AS payments USING (store_id, order_id)
-WHERE state = 'released' OR moves IS NOT NULL
+WHERE state IN ('confirmed', 'released') OR moves IS NOT NULL
 """
 
 
@@ -98,6 +98,8 @@ def _completed(record: str, paid_ms: int | None, history: str) -> str | None:
     changed = _note_origins(order, [move for move in moves if move.kind == "fulfil"])
     if order["state"] == "released" and (paid_ms or _was_paid(order)):
         changed |= _note_release(order, [move for move in moves if move.kind == "release"], paid_ms)
+    elif order["state"] == "confirmed" and paid_ms and "confirmed_from" in order:
+        order["confirmed_ms"], changed = paid_ms, True
     return msgspec.json.encode(order).decode() if changed else None
 
 

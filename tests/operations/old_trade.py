@@ -103,8 +103,7 @@ def shipments():
 
 def cancellations():
     """Those whose payment is shown by something other than its event."""
-    yield order("paid-later", {"A": 2}, **NORTH)
-    yield on("paid-later", "confirm")
+    yield from paid_later("paid-later")
     yield paid("paid-at-once", {"KIT": 1, "A": 1}, customer_id="bo", split=False, **SOUTH)
     yield paid("part-shipped", {"A": 3}, **NORTH)
     yield amend("part-shipped", {"A": 4}, if_state="confirmed", expected_version=1)
@@ -125,6 +124,11 @@ def cancellations():
     yield order("never-paid", {"A": 1})
     yield on("never-paid", "release")
     yield from amended_and_cancelled("forgotten")
+
+
+def paid_later(order_id):
+    yield order(order_id, {"A": 2}, **NORTH)
+    yield on(order_id, "confirm")
 
 
 def amended_and_cancelled(order_id):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from datetime import datetime
 from itertools import chain
 from types import SimpleNamespace
 
@@ -21,6 +22,10 @@ LISTS = [
     *("/v1/movements?kind=fulfil", "/v1/movements?order_id=rerouted", "/v1/stock?q=kit"),
 ]
 REDEFINED = {"HIDDEN": 2, "SHOP-ONLY": 0, "RETIRED": 0, "KEPT": 0, "OLD-KIT": 0}
+PAID_AT = """
+SELECT to_timestamp((record::json ->> 'confirmed_ms')::bigint / 1000.0)
+FROM inventory.reservations WHERE order_id = 'unshipped'
+"""
 KITS = "KIT", "OLD-KIT", "PAIR", "D-PAIR"
 
 
@@ -51,12 +56,14 @@ async def shop(urls, tmp_path_factory):
         shop.sent = send(http, chain.from_iterable(part() for part in parts))
         await database.execute("DELETE FROM inventory.events")  # As pruning does.
         shop.sent += send(http, old_trade.amended_and_cancelled("remembered"))
+        shop.sent += send(http, old_trade.paid_later("unshipped"))
         ok(http.post("/v1/imports?id=may", content=b"sku,on_hand\nIMPORTED,40\n"))
         shop.before, shop.events = read(http), ok(http.get("/v1/events"))["items"]
     with Deployment.on(urls, tmp_path_factory.mktemp("new")) as new:
         shop.http = new.serve().http
         reviewed = "SELECT NOT settings ? 'review' FROM inventory.stores"
         await until(lambda: database.fetchval(reviewed))
+        shop.paid_at = await database.fetchval(PAID_AT)
         await database.close()
         shop.after, shop.feed = read(shop.http), ok(shop.http.get("/v1/events"))["items"]
         shop.marked = {
@@ -135,6 +142,11 @@ def test_a_movement_names_its_request_where_that_can_be_known(shop):
     assert named["returned", "fulfil"] == named["rerouted", "fulfil"] == "parcel"
     assert (named["returned", "return"], named["IMPORTED", "count"]) == ("back", "may")
     assert named["two-parcels", "fulfil"] is named["returned", "reserve"] is None
+
+
+def test_an_open_order_has_the_time_of_its_payment(shop):
+    [*_, paid] = (event for event in shop.events if event["type"] == "reservation.confirmed")
+    assert shop.paid_at == datetime.fromisoformat(paid["timestamp"])
 
 
 IN_DOUBT = 400, "invalid_request"
