@@ -141,3 +141,11 @@ async def test_a_view_on_a_rewritten_table_is_named_and_kept(old, database):
     assert run.returncode == 1
     assert "view sales depends on" in run.stderr
     assert await database.fetchval("SELECT count(*) FROM public.sales")
+
+
+async def test_a_snapshot_from_before_finds_no_store_where_it_would_find_no_orders(old, database):
+    async with database.transaction(isolation="repeatable_read"):
+        await database.execute("SELECT 1")
+        assert old.run("migrate").returncode == 0
+        for table in "reservations", "stores":
+            assert await database.fetchval(f"SELECT count(*) FROM inventory.{table}") == 0
