@@ -78,7 +78,7 @@ def _complete_orders(connection: Connection) -> None:
     postgres, done = driver(connection), 0
     with step("orders' shipments and payments", revision=revision) as facts:
         run(connection, _ORDERS)
-        while rows := await_(postgres.fetch("FETCH 2000 FROM orders")):
+        while rows := await_(postgres.fetch("FETCH 500 FROM orders")):
             changed = [
                 (store_id, order_id, record)
                 for store_id, order_id, *known in rows

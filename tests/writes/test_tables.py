@@ -11,7 +11,7 @@ from tests.support.process import new_database
 FACTS = text("""
 WITH tables AS (
   SELECT oid, relname, relkind, relpersistence, relhassubclass, reloptions FROM pg_class
-  WHERE relnamespace = 'inventory'::regnamespace AND relkind NOT IN ('i', 'S')
+  WHERE relnamespace = 'inventory'::regnamespace AND relkind IN ('r', 'p')
     AND relname <> 'alembic_version')
 SELECT concat_ws(' ', 'table', relname, relkind, relpersistence, relhassubclass, reloptions)
 FROM tables

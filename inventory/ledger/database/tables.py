@@ -94,8 +94,8 @@ stores = Table(
     required("last_movement", BigInteger, "0"),
     required("last_event", BigInteger, "0"),
     required("last_alert", BigInteger, "0"),
-    Column("origin", Text),
     required("changed_at", Time, "now()"),
+    Column("origin", Text),
     postgresql_with={"fillfactor": 50},
 )
 
@@ -286,10 +286,10 @@ events = Table(
     store_id(),
     Column("last_id", BigInteger, primary_key=True),
     required("first_id", BigInteger),
-    Column("follows", BigInteger),
     required("at", Time),
     required("has_alerts", Boolean),
     required("items", Text),
+    Column("follows", BigInteger),
     index_where("has_alerts", "events_with_alerts", "store_id", "last_id"),
 )
 _UNCOMPRESSED = "ALTER TABLE %(fullname)s ALTER items SET STORAGE EXTERNAL"
