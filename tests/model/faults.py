@@ -1,11 +1,12 @@
 """What may go wrong between two calls. None of it may change an answer."""
 
+from copy import deepcopy
 from unittest.mock import patch
 
 from inventory.contract.refusals import Unavailable
 from inventory.engine import working_set
 from inventory.writes import write_path
-from tests.model import stock
+from tests.model import backorders, stock
 from tests.support.steps import redis_keys
 
 
@@ -54,7 +55,9 @@ class Faults:
         comparison.is_unsettled = not lost and self.model.has_backorders()
         comparison.reached["tail", "lost" if lost else "kept"] += 1
         # A location's alerts follow in the background, where they would merge with another call's.
-        again = call.rule is stock.set_location or random.random() < 0.3
+        # So does covering, and the model does not follow what is held back for it meanwhile.
+        again = call.rule is stock.set_location or backorders.cover(deepcopy(self.model.books))
+        again = again or random.random() < 0.3
         return await comparison.call(call if again else comparison.caller(random).any())
 
 

@@ -99,3 +99,28 @@ async def test_stock_that_comes_in_the_middle_of_a_pass_goes_to_the_oldest(shop)
     while await cover_a_page(shop):
         pass
     assert await waiting(shop) == set(orders) - {"o0"}
+
+
+@pytest.mark.parametrize("sku", ["A", "KIT"])
+async def test_a_shops_shelf_lets_no_order_take_what_came_for_a_backorder(shop, sku):
+    await shop.location("shop", 1, explicit_only=True)
+    await shop.restock_at("shop", {"A": 12})
+    await shop.kit("KIT", {"A": 1})
+    await backorder(shop, {"early": {"A": 3}})
+    await restock_only(shop, "default", {"A": 4})
+    assert (await shop.offer(sku), await shop.offer(sku, locations=["shop"])) == (1, 12)
+    assert (await shop.stock("A"))["locations"][0]["available"] == 1
+    assert (await shop.reserve("late", {sku: 2})).json()["code"] == "insufficient_stock"
+    ok(await shop.reserve("late", {sku: 1}), 201)
+    await shop.store.follow_up.start()
+    assert await shop.held("early") == {"A": {"default": 3}}
+    assert max(e["stock"] for e in await shop.events() if e.get("sku") == sku) == 1
+
+
+async def test_what_no_backorder_could_use_is_on_sale_once_they_have_been_offered_it(shop):
+    await shop.location("empty", 1)
+    await shop.location("shop", 2, explicit_only=True)
+    await shop.restock_at("shop", {"A": 12})
+    await backorder(shop, {"early": {"A": 3}}, locations=["empty"])
+    assert (await shop.restock({"A": 4}))["items"][0]["available"] == 4
+    assert [event["stock"] for event in await shop.events() if "sku" in event][-1] == 4

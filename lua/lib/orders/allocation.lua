@@ -15,6 +15,7 @@ local function take_plainly(wanted, kind, request)
     local record = stock.get(line.sku)
     if
       not stock.is_plain(record)
+      or record.freed
       or line.components
       or line.untracked
       or not best

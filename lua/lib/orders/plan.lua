@@ -7,6 +7,8 @@ local store = require("lib.stock.store")
 
 local plan = {}
 
+local NONE = {}
+
 -- Adds to each need what the order holds already: `own` by location, `placed` and `waiting`.
 local function add_own(by_sku, held)
   holdings.each(held, function(sku, location, units)
@@ -52,9 +54,17 @@ function plan.needs(wanted, held, force)
   return needs
 end
 
+local function item_of(need)
+  local item = pool.item(need.record, need.budget, need.own)
+  for location in pairs(need.record.freed or NONE) do
+    item.taken[location] = stock.held_back(need.record, location)
+  end
+  return item
+end
+
 local function serves_all(needs, location)
   for _, need in ipairs(needs) do
-    local usable = pool.usable(pool.item(need.record, need.budget, need.own), location)
+    local usable = pool.usable(item_of(need), location)
     if math.min(usable, need.budget) < need.units then
       return false
     end
@@ -99,7 +109,7 @@ local function room(need, item, locations)
   end
   unbacked = unbacked + pool.reach(item, locations)
   for _, location in ipairs(locations) do
-    unbacked = unbacked - pool.usable(item, location)
+    unbacked = unbacked - pool.usable(item, location) - stock.held_back(need.record, location)
   end
   return math.max(0, need.limit - math.max(0, unbacked))
 end
@@ -107,7 +117,7 @@ end
 local function attempt(wanted, needs, locations)
   local items, shortages = {}, {}
   for _, need in ipairs(needs) do
-    local item = pool.item(need.record, need.budget, need.own)
+    local item = item_of(need)
     item.room, items[need.sku] = room(need, item, locations), item
     local most = math.min(need.most, pool.reach(item, locations) + need.waiting + item.room)
     if most < need.units then
@@ -142,7 +152,7 @@ function plan.make(order, needs)
   for _, location in ipairs(locations) do
     local units = 0
     for _, need in ipairs(needs) do
-      local item = pool.item(need.record, need.budget, need.own)
+      local item = item_of(need)
       units = units + math.min(need.units, pool.usable(item, location))
     end
     if units > most then

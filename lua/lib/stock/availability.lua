@@ -17,7 +17,7 @@ local function whole_kits(components, sources)
     if record.policy.active == false then
       return 0
     elseif record.policy.tracked ~= false then
-      parts[#parts + 1] = { levels = record.levels, quantity = component.quantity }
+      parts[#parts + 1] = { record = record, quantity = component.quantity }
       most = min(most, floor(stock.spare(record) / component.quantity))
     end
   end
@@ -25,11 +25,13 @@ local function whole_kits(components, sources)
     return nil
   end
   local on_shelves = 0
-  for code in next, parts[1].levels do
+  for code in next, parts[1].record.levels do
     local kits = sources[code] and most or 0
     for index = 1, kits > 0 and #parts or 0 do
-      local level, quantity = parts[index].levels[code], parts[index].quantity
+      local record, quantity = parts[index].record, parts[index].quantity
+      local level = record.levels[code]
       local free = level and level.on_hand - level.reserved or 0
+      free = record.freed and free - stock.held_back(record, code) or free
       kits = free < kits * quantity and floor(free / quantity) or kits
     end
     on_shelves = on_shelves + max(0, kits)
@@ -54,7 +56,8 @@ local function offer(record, sources)
   local spare, on_shelves = stock.spare(record), 0
   for code, level in next, record.levels do
     if level.on_hand > level.reserved and sources[code] then
-      on_shelves = on_shelves + level.on_hand - level.reserved
+      local held_back = record.freed and stock.held_back(record, code) or 0
+      on_shelves = on_shelves + level.on_hand - level.reserved - held_back
     end
   end
   return spare <= 0 and 0 or spare < on_shelves and spare or on_shelves, spare
@@ -89,6 +92,7 @@ function availability.at(record, code, spare)
   end
   local level = record.levels[code]
   local units = store.by_code()[code].sellable and level.on_hand - level.reserved or 0
+  units = record.freed and units - stock.held_back(record, code) or units
   units = spare < units and spare or units
   return units > 0 and units or 0
 end

@@ -73,7 +73,6 @@ function consequences.of_request()
     if not touch.judged then
       judged[#judged + 1], touch.judged = touch, true
     end
-    touch.available, touch.spare = availability.figure(record)
     if touch.loosened and record.backordered and stock.unallocated(record) > 0 then
       -- A pass that started afresh each time would never reach the end of a long queue.
       if record.cover then
@@ -84,6 +83,11 @@ function consequences.of_request()
       to_cover = true
       edits.save(touch.sku, record)
     end
+    if record.freed then
+      record.freed = record.cover and record.freed
+      edits.save(touch.sku, record)
+    end
+    touch.available, touch.spare = availability.figure(record)
     raise_alerts(touch)
   end
   edits.untouch()

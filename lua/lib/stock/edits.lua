@@ -83,6 +83,11 @@ function edits.move(sku, location, on_hand_delta, reserved_delta, kind, cause, r
       table.insert(touch.shortened, location)
     end
     level.on_hand, level.reserved = on_hand, reserved
+    if record.backordered and (on_hand_delta > reserved_delta or kind == "cover") then
+      record.freed = record.freed or {}
+      record.freed[location] =
+        math.max(0, (record.freed[location] or 0) + on_hand_delta - reserved_delta)
+    end
   else
     local backordered = (record.backordered or 0) + reserved_delta
     record.backordered = backordered > 0 and backordered or nil

@@ -8,6 +8,7 @@
 --   from_available?  { [location] = counted_ms } of counts that were an available figure plus the
 --                 paid units that were not known to have left
 --   cover?        how far arriving stock has been offered to the backorders (see cover.lua)
+--   freed?        until that is over, the units that have come free, by location
 --   kits?, kit_skus?, kit_pass?  the kits that it is a part of (see lib.stock.kits)
 local entry = require("lib.journal.entry")
 local limits = require("lib.limits")
@@ -147,6 +148,15 @@ end
 function stock.free(record, location)
   local level = record.levels[location]
   return level and level.on_hand - level.reserved or 0
+end
+
+-- Of what is free at a level, the units that backorders have yet to be offered. stock.spare alone
+-- would let stock that they cannot use, such as a shop's, stand in for these.
+function stock.held_back(record, location)
+  local freed = record.freed and record.freed[location]
+  return freed
+      and math.max(0, math.min(freed, record.backordered or 0, stock.free(record, location)))
+    or 0
 end
 
 function stock.on_hand(record)
