@@ -13,6 +13,7 @@ from sqlalchemy import (
     cast,
     exists,
     func,
+    literal,
     select,
     text,
     union_all,
@@ -66,7 +67,8 @@ async def is_known(ledger: Ledger, store_id: int, sku: str) -> bool:
 async def find(ledger: Ledger, store_id: int, wanted: FindStock) -> Page[str]:
     """Their identities, in the order of their codes."""
     matching = select(skus.c.sku, skus.c.code).where(skus.c.store_id == store_id, *_filters(wanted))
-    after, size = _sku_of(wanted.after or ""), wanted.limit + 1
+    # The size is spelled out for the reason that `page_of` gives.
+    after, size = _sku_of(wanted.after or ""), literal(wanted.limit + 1, literal_execute=True)
 
     def first(place: ColumnElement[str], *also: ColumnElement[bool]) -> AnySelect:
         return matching.where(place > after, *also).order_by(place).limit(size)
