@@ -14,7 +14,9 @@ from litestar.handlers import HTTPRouteHandler
 from inventory.admin import cookies, forms
 from inventory.admin.cookies import AnyRequest
 from inventory.admin.rendering import Html, redirect, render
-from inventory.api.decoding import decode_query, read_body
+from inventory.api.bodies import read_body
+from inventory.api.decoding import decode_query
+from inventory.contract import limits
 from inventory.contract.declaring import AnyOperation
 from inventory.contract.refusals import Refusal
 from inventory.ledger.access import sessions
@@ -104,7 +106,7 @@ def upload(path: str, operation: AnyOperation) -> Callable[[Handler], View]:
             cookies.check_csrf_token(request.http, request.http.headers.get("x-csrf-token", ""))
             return await handler(request)
 
-        return View(handler, _route(HttpMethod.POST, path, operation, act))
+        return View(handler, _route(HttpMethod.POST, path, operation, act, takes_file=True))
 
     return decorate
 
@@ -115,14 +117,19 @@ def service_of(http: AnyRequest) -> Service:
 
 
 async def read_form(http: AnyRequest) -> tuple[dict[str, str], list[str]]:
-    pairs = parse_qsl((await read_body(http.receive)).decode(errors="replace"))
+    pairs = parse_qsl((await read_body(http)).decode(errors="replace"))
     fields = _filled(dict(pairs))
     cookies.check_csrf_token(http, fields.get("csrf_token", ""))
     return fields, [value for name, value in pairs if name == "ticked"]
 
 
 def _route(
-    method: HttpMethod, path: str, operation: AnyOperation, handler: Handler
+    method: HttpMethod,
+    path: str,
+    operation: AnyOperation,
+    handler: Handler,
+    *,
+    takes_file: bool = False,
 ) -> HTTPRouteHandler:
     async def handle(request: AnyRequest) -> Html:
         session = await sessions.find(service_of(request).ledger, cookies.session_id_of(request))
@@ -135,7 +142,10 @@ def _route(
             raise Refusal("forbidden", detail)
         return await handler(signed_in)
 
-    return HTTPRouteHandler(path or "/", http_method=method, status_code=200)(handle)
+    most = limits.FILE_BYTES if takes_file else limits.BODY_BYTES
+    return HTTPRouteHandler(
+        path or "/", http_method=method, status_code=200, request_max_body_size=most
+    )(handle)
 
 
 def _to_sign_in(http: AnyRequest, path: str) -> Html:

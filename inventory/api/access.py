@@ -9,26 +9,24 @@ from inventory.contract.refusals import Refusal
 from inventory.service.keyring import Caller, Keyring
 
 
-def requires(roles: frozenset[str]) -> Guard:
-    """A guard, so it runs before the body is read. It leaves the `Caller` in `request.user`."""
-
-    async def guard(connection: ASGIConnection[Any, Any, Any, Any], _: object) -> None:
-        connection.scope["user"] = await identify(connection, roles)
-
-    return guard
-
-
 def known(keyring: Keyring, roles: frozenset[str], authorization: bytes) -> Caller | None:
     """The caller, if its key has been seen before, still stands and has one of the roles."""
     caller = keyring.shown.get(authorization)
     return caller if caller and caller.role in roles else None
 
 
-async def identify(connection: ASGIConnection[Any, Any, Any, Any], roles: frozenset[str]) -> Caller:
-    keyring: Keyring = connection.app.state["service"].keyring
-    authorization = dict(connection.scope["headers"]).get(b"authorization", b"")
-    if caller := known(keyring, roles, authorization):
-        return caller
+def requires(roles: frozenset[str]) -> Guard:
+    """A guard, so it runs before the body is read. It leaves the `Caller` in `request.user`."""
+
+    async def guard(connection: ASGIConnection[Any, Any, Any, Any], _: object) -> None:
+        keyring: Keyring = connection.app.state["service"].keyring
+        given = dict(connection.scope["headers"]).get(b"authorization", b"")
+        connection.scope["user"] = known(keyring, roles, given) or await _ask(keyring, roles, given)
+
+    return guard
+
+
+async def _ask(keyring: Keyring, roles: frozenset[str], authorization: bytes) -> Caller:
     scheme, _, secret = authorization.partition(b" ")
     if scheme.lower() != b"bearer":
         raise Refusal("unauthorized")

@@ -13,6 +13,7 @@ from inventory.api.endpoint import respond
 from inventory.api.handlers import ENDPOINTS
 from inventory.api.reference import openapi, page
 from inventory.api.reporting import Report
+from inventory.contract import limits
 from inventory.contract.refusals import Refusal
 from inventory.service.process import Service
 
@@ -24,11 +25,12 @@ def create_app(service: Service, plugins: Sequence[PluginProtocol] = (), **more:
     """`more` is for Litestar."""
     Report.follow_log_level()
     return _Application(
-        [*(endpoint.route(service) for endpoint in ENDPOINTS), page.docs],
+        [*(endpoint.route(service) for endpoint in ENDPOINTS), page.docs, page.viewer_file],
         state=State({"service": service}),
         exception_handlers={Exception: problem},
         openapi_config=openapi.config(),
         logging_config=None,
+        request_max_body_size=limits.BODY_BYTES,
         plugins=plugins,
         **more,
     )
@@ -46,6 +48,8 @@ class _Application(Litestar):
         # In the decoded path, an id's `%2F` would be a slash. The router ignores extra slashes.
         if scope["path"].lstrip("/").startswith("v1/"):
             scope["path"] = path.decode("latin-1")
+        elif scope["method"] == "HEAD" and path.startswith(b"/health/"):
+            scope = scope | {"method": "GET"}  # A copy, so that the server still sends no body.
 
         async def send_with_id(message: Any) -> None:
             if message["type"] == "http.response.start":

@@ -1,12 +1,11 @@
 """Reads bodies, queries and path parameters, and names the field when one is wrong."""
 
 import re
-from collections.abc import Iterable
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import TypeVar
 from urllib.parse import parse_qsl, unquote_to_bytes
 
 import msgspec
-from litestar.types import Receive
 
 from inventory.contract import limits
 from inventory.contract.fields import PATTERN_RULES, Id
@@ -18,20 +17,6 @@ REQUIRED = "required"
 # msgspec says where and why only in its message. Nothing else reads that text.
 _LOCATED = re.compile(r"(?P<reason>.*?)(?: - at `\$\.?(?P<path>[^`]*)`)?", re.DOTALL)
 _ABOUT_A_FIELD = re.compile(r"Object (contains unknown|missing required) field `(.*)`", re.DOTALL)
-
-
-async def read_body(receive: Receive) -> bytes:
-    chunks, size = [], 0
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise invalid("body", "the connection closed before it ended")
-        chunks.append(message["body"])
-        size += len(message["body"])
-        if size > limits.BODY_BYTES:
-            raise Refusal("too_large", f"The body is over {limits.BODY_BYTES >> 20} MiB.")
-        if not message.get("more_body"):
-            return b"".join(chunks)
 
 
 def decode_json(decoder: msgspec.json.Decoder[T], body: bytes | bytearray | msgspec.Raw) -> T:
@@ -53,15 +38,12 @@ def decode_query(kind: type[T], query: bytes) -> T:
         if name in values:
             raise invalid(name[: limits.ID_LENGTH], "given twice")
         values[name] = value
-    decoded: T = _convert(values, kind, "query")
-    return decoded
+    return _convert(values, kind, "query")
 
 
-def decode_headers(kind: type[T], headers: Iterable[tuple[bytes, bytes]]) -> T:
+def decode_headers(kind: type[T], headers: Mapping[str, str]) -> T:
     """`kind` names its fields as the headers are named, in lower case, and ignores others."""
-    values = {name.decode("latin-1"): value.decode("latin-1") for name, value in headers if value}
-    decoded: T = _convert(values, kind, "headers")
-    return decoded
+    return _convert({str(name): text for name, text in headers.items() if text}, kind, "headers")
 
 
 def decode_id(name: str, raw: str) -> str:
@@ -70,11 +52,10 @@ def decode_id(name: str, raw: str) -> str:
         text = unquote_to_bytes(raw.encode("latin-1")).decode()
     except UnicodeDecodeError:
         raise invalid(name, "not valid UTF-8") from None
-    _convert(text, Id, name)
-    return text
+    return _convert(text, Id, name)
 
 
-def _convert(value: object, kind: Any, whole: str) -> Any:
+def _convert(value: object, kind: type[T], whole: str) -> T:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:

@@ -11,22 +11,18 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Generic, TypeVar, get_type_hints
 
 import msgspec
-from litestar import Request, Response, route
+from litestar import Response, route
 from litestar.handlers import HTTPRouteHandler
 
-from inventory.api import decoding
+from inventory.api import bodies, decoding
 from inventory.api.access import requires
-from inventory.api.streaming import Stream
-from inventory.api.uploads import Upload
-from inventory.contract import requests
+from inventory.contract import limits, requests
 from inventory.contract.declaring import AnyOperation
 from inventory.service.keyring import Caller
 from inventory.service.process import Service
 
 T = TypeVar("T")
 Handler = Callable[..., Awaitable[Any]]
-
-encode = msgspec.json.Encoder().encode
 
 
 class Reply(msgspec.Struct, Generic[T], gc=False):
@@ -75,32 +71,26 @@ class Endpoint:
             summary=operation.__doc__,
             tags=[operation.tag],
             guards=[requires(operation.roles)] if operation.roles else [],
+            media_type=operation.media_type or None,
+            request_max_body_size=limits.FILE_BYTES if operation.uploads else limits.BODY_BYTES,
         )
-        async def handle(request: Request[Any, Any, Any]) -> Response[Any]:
-            scope, more = request.scope, self._extras(request)
-            body = await decoding.read_body(request.receive) if self._body else b""
+        async def handle(request: bodies.AnyRequest) -> Response[Any]:
+            scope, more = request.scope, dict[str, Any]()
+            if "query" in self.types:
+                more["query"] = decoding.decode_query(operation.takes, scope["query_string"])
+            elif operation.roles:
+                decoding.decode_query(requests.Request, scope["query_string"])  # Refuses all of it.
+            if "headers" in self.types:
+                more["headers"] = decoding.decode_headers(self.types["headers"], request.headers)
+            if operation.uploads:
+                more["upload"] = bodies.saved(request)
+            body = await bodies.read_body(request) if self._body else b""
             answer = await self.call(service, scope.get("user"), scope["path_params"], body, **more)
             if isinstance(answer, Reply):
                 return respond(answer)
-            if isinstance(answer, Stream):
-                return answer.checking(request, operation)
-            if operation.media_type:
-                return Response(answer, media_type=operation.media_type)
-            return respond(Reply(200, answer))
+            return answer if isinstance(answer, Response) else Response(answer)
 
         return handle
-
-    def _extras(self, request: Request[Any, Any, Any]) -> dict[str, Any]:
-        scope, found = request.scope, dict[str, Any]()
-        if "query" in self.types:
-            found["query"] = decoding.decode_query(self.operation.takes, scope["query_string"])
-        elif self.operation.roles and scope["query_string"]:
-            decoding.decode_query(requests.Request, scope["query_string"])  # Refuses all of it.
-        if "headers" in self.types:
-            found["headers"] = decoding.decode_headers(self.types["headers"], scope["headers"])
-        if self.operation.uploads:
-            found["upload"] = Upload(scope, request.receive)
-        return found
 
 
 def handles(operation: AnyOperation, *, fast: bool = False) -> Callable[[Handler], Endpoint]:
@@ -113,7 +103,6 @@ def created_or_replayed(created: bool, content: T) -> Reply[T]:
 
 
 def respond(reply: Reply[Any]) -> Response[Any]:
-    body = encode(reply.content)
     return Response(
-        body, status_code=reply.status, headers=reply.headers, media_type=reply.media_type
+        reply.content, status_code=reply.status, headers=reply.headers, media_type=reply.media_type
     )

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
-from litestar import Request, response
+from litestar import response
 from litestar.types import Receive, Scope, Send
 
-from inventory.api.access import identify
+from inventory.api.bodies import AnyRequest
 from inventory.contract import events, limits
-from inventory.contract.declaring import AnyOperation
 from inventory.contract.refusals import Refusal
 from inventory.tasks import cancel
 
@@ -25,20 +24,16 @@ class Stream(response.Stream):
         super().__init__(chunks, headers={"cache-control": "no-store", **headers})
         self._chunks = chunks
 
-    def checking(self, request: Request[Any, Any, Any], operation: AnyOperation) -> Self:
-        self.media_type = operation.media_type
-        self._check_key = partial(identify, request, operation.roles or frozenset())
-        # A file is given time to finish when the process stops. Events would never finish.
-        self._endless = operation.media_type == events.STREAM
-        self._stopping = request.app.state["service"].stopping if self._endless else asyncio.Event()
-        return self
-
     def to_asgi_response(self, *args: Any, **kwargs: Any) -> Any:
         return partial(self._send, super().to_asgi_response(*args, **kwargs))
 
     async def _send(self, stream: Any, scope: Scope, receive: Receive, send: Send) -> None:
+        request = AnyRequest(scope)
         sending = asyncio.create_task(stream(scope, receive, send))
-        tasks = [sending, *map(asyncio.create_task, (self._until_refused(), self._stopping.wait()))]
+        tasks = [sending, asyncio.create_task(_until_refused(request))]
+        # A file is given time to finish when the process stops. Events would never finish.
+        if endless := request.route_handler.media_type == events.STREAM:
+            tasks.append(asyncio.create_task(request.app.state["service"].stopping.wait()))
         async with aclosing(self._chunks):  # Litestar leaves it open when the caller goes.
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -48,12 +43,13 @@ class Stream(response.Stream):
             asyncio.get_running_loop().call_later(limits.LAST_WORDS_SECONDS, hang_up)
         for failure in [task.exception() for task in done]:
             # Raising drops the connection, so that a part of a file cannot pass for the whole.
-            if failure and not (self._endless and isinstance(failure, Refusal)):
+            if failure and not (endless and isinstance(failure, Refusal)):
                 raise failure
         if sending not in done:
             await send({"type": "http.response.body", "body": b"", "more_body": False})
 
-    async def _until_refused(self) -> None:
-        while True:
-            await asyncio.sleep(_KEY_CHECK_SECONDS)
-            await self._check_key()
+
+async def _until_refused(request: AnyRequest) -> None:
+    while True:
+        await asyncio.sleep(_KEY_CHECK_SECONDS)
+        await request.route_handler.authorize_connection(request)

@@ -22,6 +22,8 @@ BATCH_LINES = 10_000
 AVAILABILITY_SKUS = 10_000
 BODY_BYTES = 8 * 1024 * 1024
 """A body is held in memory whole."""
+KEYLESS_BODY_BYTES = 64 * 1024
+"""For signing in and out, which anybody may try."""
 PAGE = 1_000
 TTL_SECONDS = 30 * 24 * 3600
 """Long enough for a bank transfer, and a forgotten hold still comes back."""
@@ -41,6 +43,12 @@ DEFAULT_THRESHOLD = 10
 
 CONNECTIONS = 16_384
 """For each worker, and as many requests. The write queues refuse long before this."""
+OPEN_FILES = 65_536
+"""What a worker asks the system for. Each connection is an open file."""
+FILES_TO_SERVE = 0.7
+"""The share of a worker's open files that connections may take before they are refused."""
+CONNECTIONS_TO_REFUSE = 1.2
+"""Times the bound. More are closed unanswered, to leave files for Redis, Postgres and imports."""
 HEADERS = 100
 HEAD_BYTES = 128 * 1024
 """A request's line and headers, which are held in memory before any key is checked."""

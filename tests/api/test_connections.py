@@ -4,10 +4,13 @@ import asyncio
 import socket
 
 import pytest
+from structlog.testing import capture_logs
 
+from inventory.admin.app import Dashboard
+from inventory.api.app import create_app
 from inventory.contract import limits
 from inventory.ledger.access import keys
-from tests.api.wire import head, order, request, reserve
+from tests.api.wire import head, order, request, reserve, serving
 from tests.support.process import until
 
 
@@ -66,9 +69,10 @@ async def test_a_steady_body_a_slow_answer_and_a_quiet_stream_are_waited_for(
         b"POST / HTTP/1.1\r\nHost: test\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\n",
         b"GET /v1/stock/A HTTP/1.1\r\nHost: a\r\nHost: b\r\n\r\n",
         b"CONNECT test:1 HTTP/1.1\r\nHost: test\r\n\r\n",
+        b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
         b"not HTTP",
     ],
-    ids=["path", "value", "unfinished", "headers", "lengths", "hosts", "tunnel", "noise"],
+    ids=["path", "value", "unfinished", "headers", "lengths", "hosts", "tunnel", "h2", "noise"],
 )
 async def test_a_head_that_is_too_large_or_malformed_is_refused(served, sent):
     wire = await served.connect()
@@ -142,3 +146,66 @@ async def test_a_stalled_stream_is_dropped_when_its_key_is_revoked(served, shop,
     await keys.revoke(service.ledger, key)
     await service.keyring.drop_revoked()
     await until(lambda: not served.state.connections, seconds=10)
+
+
+async def test_requests_in_front_of_a_malformed_body_are_still_answered(served, shop):
+    broken = head(shop, "POST /v1/reservations", "Transfer-Encoding: chunked") + b"no size\r\n"
+    wire = await served.connect()
+    wire.send(reserve(shop, "a") + reserve(shop, "b") + broken)
+    assert [(await wire.answer()).json()["order_id"] for _ in "ab"] == ["a", "b"]
+    assert await wire.is_dropped()
+
+
+@pytest.mark.parametrize("times", [1, 5], ids=["alone", "pipelined"])
+async def test_a_stranger_who_never_reads_is_dropped(served, impatient, times):
+    await stalled(served, b"GET /docs/swagger-ui-bundle.js HTTP/1.1\r\nHost: test\r\n\r\n" * times)
+    await until(lambda: not served.state.connections and not served.state.tasks, seconds=15)
+
+
+@pytest.mark.parametrize("probe", ["live", "ready"])
+async def test_a_probe_may_ask_for_the_head_alone(served, shop, probe):
+    wire = await served.connect()
+    wire.send(head(shop, f"HEAD /health/{probe}") + head(shop, f"GET /health/{probe}"))
+    first, second = await wire.answer(has_body=False), await wire.answer()
+    assert (first.status, second.json()) == (200, {"status": "ok"})
+    assert first.headers["content-length"] == second.headers["content-length"]
+
+
+def half_sent(shop):
+    paths = "/v1/reservations", "/v1/webhooks", "/v1/imports?id=1", "/admin/sign-in"
+    return [head(shop, f"POST {path}", "Content-Length: 60000") + b"x" * 30_000 for path in paths]
+
+
+@pytest.mark.parametrize("stopping", [False, True], ids=["in time", "by a stop"])
+async def test_half_sent_bodies_are_dropped_with_their_work(shop, service, monkeypatch, stopping):
+    monkeypatch.setattr(limits, "CALLER_SECONDS", 600 if stopping else 1)
+    async with serving(create_app(service, [Dashboard()])) as served:
+        with capture_logs() as logged:
+            for sent in half_sent(shop):
+                (await served.connect()).send(sent)
+            await until(lambda: served.by_litestar == len(served.state.tasks) >= 3)
+            served.worker.should_exit = stopping
+            state = served.state
+            await until(lambda: not (state.connections or state.tasks), limits.STOP_SECONDS - 1)
+    assert [line for line in logged if line["log_level"] == "error"] == []
+
+
+@pytest.mark.parametrize("path", ["/admin/sign-in", "/admin/sign-out"])
+async def test_a_stranger_cannot_make_the_server_hold_a_large_body(shop, service, path):
+    async with serving(create_app(service, [Dashboard()])) as served:
+        large = head(shop, f"POST {path}", f"Content-Length: {limits.KEYLESS_BODY_BYTES + 1}")
+        assert (await (await served.connect()).ask(large)).status == 413
+
+
+async def test_a_stream_that_ends_leaves_its_neighbour_running(served, shop, service):
+    ending, staying, admin = await served.connect(), await served.connect(), shop.http
+    await staying.ask(head(shop, "GET /v1/events/stream"))
+    shop.http = await shop.client("read")
+    await ending.ask(head(shop, "GET /v1/events/stream"))
+    await keys.revoke(service.ledger, shop.http.headers["authorization"].split()[1])
+    shop.http = admin
+    await service.keyring.drop_revoked()
+    assert (await asyncio.wait_for(ending.reader.read(), 20)).endswith(b"\r\n0\r\n\r\n")
+    await asyncio.sleep(limits.LAST_WORDS_SECONDS + 0.5)
+    await shop.reserve("o", {"A": 1})
+    await asyncio.wait_for(staying.reader.readuntil(b"reservation.held"), 20)

@@ -23,11 +23,11 @@ class Wire:
     def __init__(self, reader, writer):
         self.reader, self.writer, self.send = reader, writer, writer.write
 
-    async def answer(self):
+    async def answer(self, has_body=True):
         async with asyncio.timeout(30):
             first, *lines = (await self.reader.readuntil(b"\r\n\r\n")).decode().split("\r\n")[:-2]
             headers = dict(line.split(": ", 1) for line in lines)
-            body = await self.reader.readexactly(int(headers.get("content-length", 0)))
+            body = await self.reader.readexactly(int(headers.get("content-length", 0)) * has_body)
         return Answer(int(first.split()[1]), headers, body)
 
     async def ask(self, request):
@@ -44,11 +44,12 @@ class Wire:
 class Served:
     """`by_litestar` counts the requests that the lane has passed on."""
 
-    def __init__(self, app):
+    def __init__(self, app, fast_lane):
         self.app, self.by_litestar, self.wires = app, 0, []
         self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # As uvloop does.
         self.address = self.listener.getsockname()
-        self.worker = workers.Worker(workers.config(lambda: self._counting, fast_lane=True))
+        self.worker = workers.Worker(workers.config(lambda: self._counting, fast_lane))
         self.state = self.worker.server_state
 
     async def _counting(self, scope, receive, send):
@@ -61,8 +62,8 @@ class Served:
 
 
 @asynccontextmanager
-async def serving(app):
-    served = Served(app)
+async def serving(app, fast_lane=True):
+    served = Served(app, fast_lane)
     running = asyncio.create_task(served.worker.serve([served.listener]))
     await until(lambda: served.worker.started)
     try:

@@ -4,12 +4,14 @@ import jsonschema_rs
 import msgspec
 import pytest
 import schemathesis
+from litestar import get
 
+from inventory.api.app import create_app
 from inventory.contract.events import Message
 from inventory.contract.operations import OPERATIONS
 from inventory.contract.problems import ProblemDetails
 from inventory.contract.refusals import KINDS
-from tests.support.shop import ok, refusal
+from tests.support.shop import Shop, ok, refusal
 
 
 @pytest.fixture
@@ -102,10 +104,33 @@ async def test_real_answers_to_the_example_requests_are_as_described(shop, docum
     assert statuses == {200, 201, 404, 409}
 
 
-async def test_the_page_is_open_and_holds_no_data_and_the_document_is_not(shop):
+async def test_the_document_the_page_and_its_files_need_no_key_and_no_other_host(shop, document):
     del shop.http.headers["Authorization"]
-    assert refusal(await shop.http.get("/openapi.json")) == (401, "unauthorized")
+    assert ok(await shop.http.get("/openapi.json")) == document
     page = await shop.http.get("/docs")
-    assert page.headers["content-security-policy"].startswith("default-src 'none'")
-    assert "API key" in page.text
-    assert not re.search("/v1/|https?:", page.text)
+    policy = page.headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'")
+    assert not re.search(r"unsafe|https?:|\*", policy)
+    files = re.findall(r'(?:src|href)="([^"]*)"', page.text.partition("</head>")[0])
+    assert len(files) == 3
+    for path in files:
+        assert path.startswith("/docs/")
+        assert len((await shop.http.get(path)).raise_for_status().content) > 100_000
+    for name in ("index.css", "..%2F__init__.py"):
+        assert refusal(await shop.http.get(f"/docs/{name}")) == (404, "not_found")
+
+
+async def test_a_plugins_type_may_have_the_name_of_one_of_ours(service):
+    class Reservation(msgspec.Struct):
+        table: int
+
+    @get("/table")
+    async def table() -> Reservation:
+        return Reservation(1)
+
+    app = create_app(service)
+    app.register(table)
+    document = ok(await (await Shop.open(service, app)).http.get("/openapi.json"))
+    content = document["paths"]["/table"]["get"]["responses"]["200"]["content"]
+    check(document, content["application/json"]["schema"], {"table": 1})
+    assert "order_id" in document["components"]["schemas"]["Reservation"]["required"]

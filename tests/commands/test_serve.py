@@ -1,7 +1,9 @@
 import json
 import re
+import resource
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import asyncpg
 import httpx
@@ -134,19 +136,44 @@ def test_a_plugin_that_cannot_be_used_gives_one_line(deployment, name):
     assert_one_line(deployment.run("serve", "--port", free_port(), "--plugin", name), name)
 
 
-def test_a_killed_worker_is_replaced_and_a_frozen_one_does_not_outlast_a_stop(deployment):
-    server = deployment.serve()
-    server.worker().kill()
-    eventually(lambda: "worker_replaced" in server.err.read_text())
-
+def test_killed_workers_are_replaced_and_a_frozen_one_does_not_outlast_a_stop(deployment):
     def is_back():
         with suppress(httpx.TransportError):
             return server.worker()
 
+    server = deployment.serve()
+    for deaths in (1, 2):
+        eventually(is_back).kill()
+        eventually(lambda n=deaths: server.err.read_text().count("worker_replaced") == n)
     frozen = eventually(is_back)
     frozen.suspend()
     assert server.stop() == 0
     assert not frozen.is_running()
+
+
+def test_a_worker_raises_its_limit_on_open_files_and_keeps_connections_within_it(deployment):
+    def limited():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 400))
+
+    deployment.start = partial(deployment.start, preexec_fn=limited)
+    server = deployment.serve()
+    worker = server.worker()
+    assert worker.rlimit(resource.RLIMIT_NOFILE) == (400, 400)
+    with ExitStack() as crowd:
+
+        def join(count):
+            for _ in range(count):
+                last = crowd.enter_context(socket.create_connection(("127.0.0.1", server.port), 20))
+            return last
+
+        join(250)
+        ok(server.http.post("/v1/restocks", json={"id": "r", "lines": lines({"A": 1})}))
+        join(50)
+        assert httpx.get(f"{server.url}/health/live").status_code == 503
+        assert join(150).recv(1) == b""
+        eventually(lambda: worker.num_fds() < 390, seconds=10)
+    eventually(lambda: worker.num_fds() < 100)
+    ok(server.http.get("/v1/stock/A"))
 
 
 def test_a_worker_that_cannot_start_ends_the_service(deployment):

@@ -3,11 +3,12 @@ import io
 import socket
 import zipfile
 
+from inventory.api.app import create_app
 from inventory.contract import limits
 from inventory.sheets import exports
 from tests.sheets.files import imported, levels, numbered, send, workbook
 from tests.support.process import ADMIN_KEY
-from tests.support.shop import ok, refusal
+from tests.support.shop import Shop, ok, refusal
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -53,8 +54,9 @@ async def test_a_workbook_cannot_expand_without_bound(shop):
     assert "rows" in await too_large(shop, with_rows([far_down]))
 
 
-async def test_a_body_of_unknown_length_is_read_no_further_than_the_limit(shop, monkeypatch):
+async def test_a_body_of_unknown_length_is_read_no_further_than_the_limit(service, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", 2**20)
+    shop = await Shop.open(service, create_app(service))
     blocks = iter([b"x" * 2**19] * 10)
 
     async def body():

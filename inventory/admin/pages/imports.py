@@ -13,7 +13,7 @@ from litestar.response import Stream
 from inventory.admin import forms, reads
 from inventory.admin.rendering import Html
 from inventory.admin.routing import PageRequest, page, upload
-from inventory.api.uploads import Upload
+from inventory.api.bodies import saved
 from inventory.contract import limits
 from inventory.contract.fields import timestamp
 from inventory.contract.imports import CSV, XLSX, ImportOptions, ImportReport
@@ -44,9 +44,8 @@ async def send(request: PageRequest) -> Html:
     if query.get("as_of") == "now":
         query["as_of"] = timestamp(began.at_ms)
     options = forms.checked(ImportOptions, query)
-    body = Upload(request.http.scope, request.http.receive)
     try:
-        async with body.saved(limits.FILE_BYTES) as file:
+        async with saved(request.http) as file:
             report, _ = await imports.run(
                 request.store, request.actor, file, options, began=began, as_of_is_rounded=True
             )

@@ -10,6 +10,7 @@ from inventory.admin import cookies, limits
 from inventory.admin.cookies import AnyRequest
 from inventory.admin.rendering import ROOT, Html, redirect, render
 from inventory.admin.routing import read_form, service_of
+from inventory.contract.limits import KEYLESS_BODY_BYTES
 from inventory.ledger.access import keys, sessions
 
 _OWN_PAGE = re.compile(r"(/[a-z]+)*(\?[!-~]*)?")
@@ -28,7 +29,7 @@ async def ask_for_key(request: AnyRequest) -> Html:
     return _form(request, 200, request.query_params.get("next", ""), problem)
 
 
-@post("/sign-in")
+@post("/sign-in", request_max_body_size=KEYLESS_BODY_BYTES)
 async def sign_in(request: AnyRequest) -> Html:
     (form, _), ledger = await read_form(request), service_of(request).ledger
     destination = form.get("next", "")
@@ -42,7 +43,7 @@ async def sign_in(request: AnyRequest) -> Html:
     return Redirect(path, status_code=303, cookies=[cookies.holding(session_id, request)])
 
 
-@post("/sign-out")
+@post("/sign-out", request_max_body_size=KEYLESS_BODY_BYTES)
 async def sign_out(request: AnyRequest) -> Html:
     await read_form(request)
     await sessions.end(service_of(request).ledger, cookies.session_id_of(request))

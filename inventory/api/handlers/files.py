@@ -1,9 +1,8 @@
 """Stock in and out as spreadsheets."""
 
+from inventory.api.bodies import Upload
 from inventory.api.endpoint import Reply, created_or_replayed, handles
 from inventory.api.streaming import Stream
-from inventory.api.uploads import Upload
-from inventory.contract import limits
 from inventory.contract.answers import Page
 from inventory.contract.imports import (
     FindImports,
@@ -23,7 +22,7 @@ from inventory.sheets.importing import imports
 
 @handles(Files.import_stock)
 async def import_stock(caller: Caller, query: ImportOptions, upload: Upload) -> Reply[ImportReport]:
-    async with upload.saved(limits.FILE_BYTES) as file:
+    async with upload as file:
         report, finished_now = await imports.run(caller.store, caller.actor, file, query)
     return created_or_replayed(finished_now, report)
 

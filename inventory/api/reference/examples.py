@@ -1,6 +1,6 @@
 """An example of each answer, parameter and refusal, for the OpenAPI document."""
 
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from msgspec import json
 from msgspec.structs import asdict, replace
@@ -37,19 +37,11 @@ _stock = answers.Stock(
     locations=[answers.Level("default", 10, 2, 8, None)],
     **asdict(answers.Policy()),
 )
-_location = answers.Location("north", 1, True, False, "North warehouse")
-_movement = answers.Movement(
-    "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "storefront", None, None, 0, None
-)
 _event = events.Message("7", "stock.low", "default", _AT, sku=_SKU, stock=8, threshold=10)
 _webhook = webhooks.Webhook(
     "erp", "https://erp.example.com/stock", ["stock.low"], _AT, None, None, None, None
 )
-_delivery = webhooks.Delivery(
-    "1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None
-)
 _columns = [imports.ColumnUse("sku", "sku"), imports.ColumnUse("on_hand", "quantity")]
-_import = imports.ImportSummary("erp", "finished", 1, 1, _AT, "key_1", 1, 0, 0)
 _report = imports.ImportReport("erp", False, 1, 1, [], [], [], 0, 0, 0, [], [], _columns)
 
 TEXTS = {
@@ -57,33 +49,31 @@ TEXTS = {
     "text/plain": "# TYPE inventory_webhooks_waiting gauge\ninventory_webhooks_waiting 0.0\n",
     events.STREAM: f"id: 7\nevent: stock.low\ndata: {json.encode(_event).decode()}\n\n",
 }
-_ANSWERS: dict[object, object] = {
-    answers.Reservation: _held,
-    answers.BatchResults: answers.BatchResults([answers.BatchResult(201, _held)]),
-    answers.Lease: answers.Lease(1, _LATER),
-    answers.LockReleased: answers.LockReleased(True),
-    answers.Stock: _stock,
-    answers.StockChange: answers.StockChange("delivery-1", [_stock]),
-    answers.Counted: answers.Counted("stocktake-1", [_stock], []),
-    answers.Availability: answers.Availability([answers.Available(_SKU, 8)], ["TEE-XXL"]),
-    answers.Location: _location,
-    answers.StoreSettings: answers.StoreSettings(60, 100),
-    answers.Health: answers.Health(),
-    Page[answers.Reservation]: Page([_held], None),
-    Page[answers.Stock]: Page([_stock], None),
-    Page[answers.Movement]: Page([_movement], None),
-    Page[answers.Location]: Page([_location], None),
-    Page[webhooks.Webhook]: Page([_webhook], None),
-    Page[webhooks.Delivery]: Page([_delivery], None),
-    events.Feed[events.Message]: events.Feed([_event], "7", False),
-    webhooks.Webhook: _webhook,
-    webhooks.WebhookWithSecret: webhooks.WebhookWithSecret(**asdict(_webhook), secret="whsec_..."),
-    webhooks.WebhookDeleted: webhooks.WebhookDeleted(),
-    webhooks.Delivery: _delivery,
-    imports.ImportReport: _report,
-    Page[imports.ImportSummary]: Page([_import], None),
-    imports.ImportProgress: imports.ImportProgress("erp", "finished", 1, 1, _report),
-}
+_ANSWERS = (
+    _held,
+    _stock,
+    _webhook,
+    _report,
+    answers.BatchResults([answers.BatchResult(201, _held)]),
+    answers.Lease(1, _LATER),
+    answers.LockReleased(True),
+    answers.StockChange("delivery-1", [_stock]),
+    answers.Counted("stocktake-1", [_stock], []),
+    answers.Availability([answers.Available(_SKU, 8)], ["TEE-XXL"]),
+    answers.Location("north", 1, True, False, "North warehouse"),
+    answers.Movement(
+        "2", _SKU, _AT, "reserve", "default", 0, 2, _ORDER_ID, None, "shop", None, None, 0, None
+    ),
+    answers.StoreSettings(60, 100),
+    answers.Health(),
+    events.Feed([_event], "7", False),
+    webhooks.WebhookWithSecret(**asdict(_webhook), secret="whsec_..."),
+    webhooks.WebhookDeleted(),
+    webhooks.Delivery("1", "msg_7", "7", "stock.low", "delivered", 1, 204, None, _AT, _AT, None),
+    imports.ImportSummary("erp", "finished", 1, 1, _AT, "key_1", 1, 0, 0),
+    imports.ImportProgress("erp", "finished", 1, 1, _report),
+)
+_BY_TYPE: dict[object, object] = {type(each): each for each in _ANSWERS}
 _ANSWERS_BY_OPERATION: dict[str, object] = {
     "confirm": _paid,
     "extend": replace(_held, version=2, expires_at="2027-01-02T10:30:00.000Z"),
@@ -120,7 +110,9 @@ _REFUSED_WITH: dict[str, dict[str, Any]] = {
 
 
 def answer(operation_id: str, kind: object) -> object:
-    return _ANSWERS_BY_OPERATION.get(operation_id) or _ANSWERS[kind]
+    if get_origin(kind) is Page:
+        return Page([_BY_TYPE[get_args(kind)[0]]], None)
+    return _ANSWERS_BY_OPERATION.get(operation_id) or _BY_TYPE[get_origin(kind) or kind]
 
 
 def refusal(code: str) -> Refusal:

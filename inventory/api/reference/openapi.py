@@ -1,26 +1,25 @@
 """Litestar writes and serves the OpenAPI document. This fills it in from the declarations."""
 
-import re
+from functools import cache
 from importlib.metadata import version
 from typing import get_origin
 
 import msgspec
-from litestar import MediaType, Router
+from litestar import Litestar, MediaType
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import OpenAPIRenderPlugin
 from litestar.openapi.spec import Components, SecurityScheme, Tag
 
-from inventory.api.access import requires
-from inventory.api.endpoint import Endpoint, Reply, encode
+from inventory.api.bodies import AnyRequest
+from inventory.api.endpoint import Endpoint, Reply
 from inventory.api.handlers import ENDPOINTS
 from inventory.api.reference import examples
-from inventory.api.reference.schemas import PROBLEM, Json, Schemas
+from inventory.api.reference.schemas import PROBLEM, REFS, Json, Schemas
 from inventory.contract import events, requests
 from inventory.contract.declaring import AnyOperation
 from inventory.contract.fields import Id
 from inventory.contract.operations import Operations
 from inventory.contract.refusals import KINDS
-from inventory.contract.roles import READ
 
 _INTRODUCTION = """\
 Stock reservations for online shops. Send a key as `Authorization: Bearer KEY`. A key belongs to \
@@ -51,33 +50,28 @@ def config() -> OpenAPIConfig:
         description=_INTRODUCTION,
         tags=[Tag(subject.__name__.lower()) for subject in Operations.__bases__],
         components=Components(security_schemes={"key": SecurityScheme("http", scheme="bearer")}),
-        openapi_router=Router(
-            "/openapi.json", route_handlers=[], guards=[requires(READ)], include_in_schema=False
-        ),
+        path="/openapi.json",
         render_plugins=[_Document(path="/", media_type=MediaType.JSON)],
     )
 
 
 class _Document(OpenAPIRenderPlugin):
-    _rendered = b""
-
-    def render(self, request: object, openapi_schema: Json) -> bytes:
-        if not self._rendered:
-            self._rendered = encode(_filled(openapi_schema))
-        return self._rendered
+    def render(self, request: AnyRequest, openapi_schema: Json) -> bytes:
+        return self.render_json(request, document(request.app))
 
 
-def _filled(document: Json) -> Json:
-    schemas = Schemas()
-    described = {each.operation: _operation(each, schemas) for each in ENDPOINTS}
-    ours, text = schemas.components(), encode(document).decode()
+@cache
+def document(app: Litestar) -> Json:
+    text = msgspec.json.encode(app.openapi_schema.to_schema()).decode()
     # A plugin's type may have the name of one of ours.
-    document = msgspec.json.decode(re.sub(r'"#/components/schemas/', r"\g<0>plugin.", text))
-    theirs = {f"plugin.{name}": each for name, each in document["components"]["schemas"].items()}
-    document["components"]["schemas"] = ours | theirs
-    for operation, details in described.items():
-        document["paths"][operation.path][operation.method.lower()] |= details
-    return dict(document)
+    whole: Json = msgspec.json.decode(text.replace(REFS, f"{REFS}plugin."))
+    theirs = {f"plugin.{name}": each for name, each in whole["components"]["schemas"].items()}
+    schemas = Schemas()
+    for each in ENDPOINTS:
+        methods = whole["paths"][each.operation.path]
+        methods[each.operation.method.lower()] |= _operation(each, schemas)
+    whole["components"]["schemas"] = schemas.components() | theirs
+    return whole
 
 
 def _operation(endpoint: Endpoint, schemas: Schemas) -> Json:

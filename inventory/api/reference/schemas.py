@@ -16,8 +16,8 @@ from inventory.contract.refusals import KINDS
 
 Json = dict[str, Any]
 
-_REF = "#/components/schemas/{name}"
-PROBLEM = {"$ref": _REF.format(name="Problem")}
+REFS = "#/components/schemas/"
+PROBLEM = {"$ref": f"{REFS}Problem"}
 
 
 class Schemas:
@@ -41,8 +41,8 @@ class Schemas:
         return schema
 
     def components(self) -> Json:
-        kinds = [kind for kind, _ in self._wanted]
-        made, named = msgspec.json.schema_components([*kinds, ProblemDetails], ref_template=_REF)
+        kinds = [*(kind for kind, _ in self._wanted), ProblemDetails]
+        made, named = msgspec.json.schema_components(kinds, ref_template=REFS + "{name}")
         for (_, schema), filling in zip(self._wanted, made, strict=False):
             schema.update(filling)
         named["Problem"] = _problem(named.pop(ProblemDetails.__name__))

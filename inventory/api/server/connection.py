@@ -10,6 +10,8 @@ from inventory.contract import limits
 
 
 class Connection(HttpToolsProtocol):
+    limit_concurrency: int
+
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self.app_state = {"hang_up": transport.abort}  # Each request's `state` starts as this.
@@ -17,6 +19,8 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = self._unsent = 0
         self._waited, self._stopping = 0.0, False
         self._timer = self.loop.call_later(1, self._count_a_second)
+        if len(self.connections) > self.limit_concurrency * limits.CONNECTIONS_TO_REFUSE:
+            transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
@@ -78,7 +82,7 @@ class Connection(HttpToolsProtocol):
         cycle, unsent = self.cycle, self.transport.get_write_buffer_size()
         idle = not cycle or cycle.response_complete or self.transport.is_closing()
         sending = not idle and cycle.more_body and not self.flow.read_paused
-        waiting = idle or sending or (self._stopping and unsent)
+        waiting = idle or sending or (unsent and (self._stopping or self.pipeline))
         self._waited = self._waited + 1 if waiting and unsent == self._unsent else 0
         self._unsent, self._timer = unsent, self.loop.call_later(1, self._count_a_second)
         if self._waited > (limits.LAST_WORDS_SECONDS if self._stopping else limits.CALLER_SECONDS):
@@ -95,9 +99,12 @@ class Connection(HttpToolsProtocol):
     def _read_no_more(self, why: str) -> None:
         """Requests that have arrived whole are still answered."""
         self.parser = None  # type: ignore[assignment]
+        if self.pipeline and self.cycle.more_body:  # It will never be whole, and has not begun.
+            self.pipeline.popleft()
+            self.cycle = self._ahead.pop()
         if self.cycle and not self.cycle.response_complete and not self.cycle.more_body:
             self.cycle.keep_alive = False
-        elif self.cycle and self.cycle.more_body and (self.pipeline or self.cycle.response_started):
+        elif self.cycle and self.cycle.more_body and self.cycle.response_started:
             self.transport.close()  # A 400 would be taken for the answer to another request.
         else:
             self.send_400_response(why)

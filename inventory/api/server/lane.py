@@ -8,15 +8,15 @@ import asyncio
 import re
 from typing import Any
 
+from msgspec.json import encode
 from uvicorn.protocols.http.flow_control import HIGH_WATER_LIMIT
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from inventory.api import access
-from inventory.api.endpoint import Endpoint, Reply, encode
+from inventory.api.endpoint import Endpoint, Reply
 from inventory.api.handlers import ENDPOINTS
 from inventory.api.reporting import Report
 from inventory.api.server.connection import Connection
-from inventory.contract import limits
 from inventory.service.keyring import Caller
 from inventory.service.process import Service
 
@@ -82,7 +82,7 @@ class FastLane(Connection):
             or not self.parser.should_keep_alive()
             or (self.cycle and not self.cycle.response_complete)
             or self.flow.write_paused
-            or max(len(self.tasks), len(self.connections)) >= limits.CONNECTIONS
+            or max(len(self.tasks), len(self.connections)) >= self.limit_concurrency
         ):
             return None
         report = Report(method, self.url, headers.get(b"x-request-id"))

@@ -6,10 +6,12 @@ kills a worker that pauses for 5 s, and waits without end for one that will not 
 
 import multiprocessing
 import os
+import resource
 import signal
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -98,8 +100,17 @@ def supervise(config: uvicorn.Config, address: tuple[str, int], count: int) -> N
 
 def _work(config: uvicorn.Config, address: tuple[str, int]) -> None:
     config.configure_logging()
+    config.limit_concurrency = min(limits.CONNECTIONS, int(_open_files() * limits.FILES_TO_SERVE))
     listener = socket.socket(socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
     for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
         listener.setsockopt(socket.SOL_SOCKET, option, 1)
     listener.bind(address)  # uvicorn listens once the application has started.
     Worker(config).run([listener])
+
+
+def _open_files() -> int:
+    """Raises the soft limit, which is often 1,024, as far as is useful and allowed."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # macOS has a ceiling below its hard limit.
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, limits.OPEN_FILES)), hard))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]
