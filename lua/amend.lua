@@ -65,6 +65,31 @@ local function draft_of(request, order)
   return draft, takes or reduces or draft.customer_id ~= order.customer_id, takes
 end
 
+local function has_left_a_location(old, new)
+  local held, places = {}, new.allocations or {}
+  for _, place in ipairs(places) do
+    held[place.location] = place.quantity
+  end
+  for _, place in ipairs(old.allocations or {}) do
+    local is_elsewhere = #places > (held[place.location] and 1 or 0)
+    if is_elsewhere and (held[place.location] or 0) < place.quantity then
+      return true
+    end
+  end
+  return false
+end
+
+-- A parcel may have left a paid order already, and its notice would then not mean today's lines.
+local function note_for_late_news(order, draft)
+  local new = lines.by_sku(draft.lines)
+  draft.resized_ms = #draft.lines ~= #order.lines and entry.now_ms or draft.resized_ms
+  for _, old in ipairs(order.lines) do
+    local line = new[old.sku] or {}
+    draft.resized_ms = line.quantity ~= old.quantity and entry.now_ms or draft.resized_ms
+    draft.moved_ms = has_left_a_location(old, line) and entry.now_ms or draft.moved_ms
+  end
+end
+
 local function amend(request, order)
   local last, expected = order.amended, request.expected_version
   if order.state == "released" then
@@ -98,6 +123,9 @@ local function amend(request, order)
     holdings.change(order.lines, draft.lines, "amend", request)
   end
   holdings.reconsider(draft)
+  if order.state == "confirmed" then
+    note_for_late_news(order, draft)
+  end
   draft.amended = expected and { from = expected, fingerprint = request.fingerprint }
   orders.finish_if_shipped(draft)
   return orders.changed(draft, "amended")

@@ -2,7 +2,7 @@
 -- Ship some or all of a confirmed order, which lowers on hand and reserved together.
 -- With `happened_ms` it reports a fact, so a paid order that was released can ship what it gave back.
 -- Refuses, first match wins: not_found, id_reused, lock_lost, locked, not_confirmed,
--- invalid_request (shipped in the future), unknown_location, invalid_request (which lines?),
+-- invalid_request (shipped in the future), unknown_location, invalid_request (which lines? where?),
 -- exceeds_reserved, too_large, insufficient_on_hand
 local batch = require("lib.journal.batch")
 local check = require("lib.check")
@@ -52,6 +52,17 @@ local function share_refusal(request, order)
     and outcome.invalid("lines", reason:format(request.location, elsewhere))
 end
 
+-- What is left out of a notice is taken from the order, which may not be as it was then.
+local function amendment_refusal(request, order)
+  local happened_ms = request.happened_ms or math.huge
+  if not request.lines and happened_ms < (order.resized_ms or 0) then
+    return outcome.invalid("lines", "required, since the order was amended after `shipped_at`")
+  elseif not request.location and happened_ms < (order.moved_ms or 0) then
+    return outcome.invalid("location", "required, since the order was moved after `shipped_at`")
+  end
+  return nil
+end
+
 -- The units to ship by SKU, or nil and a refusal.
 local function wanted_of(request, order)
   local left, any = {}, false
@@ -86,6 +97,7 @@ local function fulfil(request, order)
     or past.refusal(request.happened_ms, "shipped_at")
     or store.location_refusal({ request.location })
     or share_refusal(request, order)
+    or amendment_refusal(request, order)
     or excess
   if refusal then
     return refusal

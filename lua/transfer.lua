@@ -1,5 +1,6 @@
 #!lua
--- Move unreserved units between two locations.
+-- Move unreserved units between two locations. With `happened_ms` it reports a fact, so it may take
+-- units that have been reserved.
 -- Refuses as lib.stock.stock_operation does, and insufficient_stock.
 local check = require("lib.check")
 local outcome = require("lib.outcome")
@@ -11,7 +12,8 @@ local function changes_of(request)
   local changes, shortages = {}, {}
   for _, line in ipairs(request.lines) do
     local record = stock.get(line.sku)
-    local free = math.max(0, stock.free(record, request.from))
+    local free = request.happened_ms and stock.level(record, request.from).on_hand
+      or math.max(0, stock.free(record, request.from))
     if free < line.quantity and not past.is_counted(record, request.from, request.happened_ms) then
       shortages[#shortages + 1] = { sku = line.sku, requested = line.quantity, available = free }
     end

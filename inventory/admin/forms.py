@@ -31,6 +31,7 @@ _LABELS = {
     "on_hand": "Counted",
     "id": "Name",
     "as_of": "Counted at",
+    "happened_at": "The time",
 }
 # What a refusal has shown to be out of date, and the form must not send again.
 _SPENT = {"id_reused": "once", "count_conflict": "seen"}

@@ -99,6 +99,8 @@ class Order:
     fence: int = 0
     confirmed_from: int | None = None
     last_amendment: tuple | None = None
+    resized_at: float = float("-inf")
+    moved_at: float = float("-inf")
 
     def bought(self):
         """What counts towards limits per customer, by SKU."""

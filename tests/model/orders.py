@@ -123,9 +123,20 @@ def amend(books, order, lines, if_state=None, lock_token=None, **options):
         _check_limits(books, order, order.lines, counted)
     if order.state == "expired":
         order.state, order.deadline = "held", books.now + order.ttl
+    if order.state == "confirmed":
+        _note_reshaping(books, old, order)
     changed(books, order, "amended", last_amendment=(wanted, options))
     finish(order)
     return 200
+
+
+def _note_reshaping(books, old, order):
+    if _quantities(old) != _quantities(order):
+        order.resized_at = books.now
+    for sku, line in old.lines.items():
+        placed = +order.lines.get(sku, Line({})).placed
+        if any(placed.keys() - {at} for at in line.placed - placed):
+            order.moved_at = books.now
 
 
 def _reduce(order, wanted):

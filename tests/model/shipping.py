@@ -25,6 +25,10 @@ def fulfil(books, order, id, lines=(), lock_token=None, location=None, shipped_a
     places = {at for each in held.values() for at in each.elements()}
     if not lines and location in places and len(places) > 1:
         raise Refused("invalid_request", field="lines")
+    if shipped_at and not lines and shipped_at < order.resized_at:
+        raise Refused("invalid_request", field="lines")
+    if shipped_at and not location and shipped_at < order.moved_at:
+        raise Refused("invalid_request", field="location")
     wanted = summed(lines) or +left
     refuse_if(exceeds_reserved=not wanted or wanted - left)
     for sku, units in wanted.items():

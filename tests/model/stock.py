@@ -27,7 +27,8 @@ def _move(books, route, id, changes, happened_at):
         if units:
             books.move(sku, at, units, happened_at)
         if route == "transfer":
-            refuse_if(insufficient_stock=books.on_hand(sku, at) < had and books.free(sku, at) < 0)
+            left = books.on_hand(sku, at) if happened_at else books.free(sku, at)
+            refuse_if(insufficient_stock=books.on_hand(sku, at) < had and left < 0)
         refuse_if(insufficient_on_hand=books.on_hand(sku, at) < 0)
     return 201
 

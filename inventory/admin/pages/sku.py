@@ -1,5 +1,6 @@
 """One SKU: where it is, who holds it, how it got there, and the forms that change it."""
 
+from datetime import datetime
 from functools import partial
 from typing import get_args
 
@@ -10,10 +11,10 @@ from inventory.admin.rendering import Html, redirect
 from inventory.admin.routing import PageRequest, action, page
 from inventory.contract import requests
 from inventory.contract.answers import Policy, Stock
-from inventory.contract.fields import DEFAULT_LOCATION, MovementKind
+from inventory.contract.fields import MovementKind
 from inventory.contract.limits import COMPONENTS
 from inventory.contract.operations import Operations
-from inventory.contract.refusals import Refusal
+from inventory.contract.refusals import Refusal, invalid
 from inventory.ledger.stock import trends
 from inventory.writes import stock_commands
 from inventory.writes.commands import Command
@@ -48,7 +49,7 @@ async def restock(request: PageRequest) -> Html:
 @action("/sku/adjust", Operations.adjust, on=show)
 async def adjust(request: PageRequest) -> Html:
     sku = request.named("sku")
-    body = _operation(request, sku=sku, **request.fields("delta", "location"))
+    body = _operation(request, sku=sku, location=_location(request), **request.fields("delta"))
     command = stock_commands.adjust(forms.checked(requests.Adjust, body), request.actor)
     return await _submit(request, sku, command)
 
@@ -56,10 +57,9 @@ async def adjust(request: PageRequest) -> Html:
 @action("/sku/count", Operations.count, on=show)
 async def count(request: PageRequest) -> Html:
     sku = request.named("sku")
-    shown = forms.seen(request.sent).get(request.sent.get("location", DEFAULT_LOCATION), 0)
-    body = _operation(
-        request, sku=sku, expected_on_hand=shown, **request.fields("on_hand", "location")
-    )
+    line = {"sku": sku, "location": _location(request), **request.fields("on_hand")}
+    shown = forms.seen(request.sent).get(line["location"], 0)
+    body = _operation(request, expected_on_hand=shown, **line)
     command = stock_commands.count(forms.checked(requests.Count, body), request.actor)
     return await _submit(request, sku, command)
 
@@ -94,7 +94,19 @@ async def _stock(request: PageRequest) -> Stock:
 
 
 def _operation(request: PageRequest, **line: object) -> dict[str, object]:
-    return {"id": request.sent.get("once"), "lines": [line], **request.fields("reason")}
+    body: dict[str, object] = {"id": request.sent.get("once"), "lines": [line]}
+    body |= request.fields("reason")
+    if "happened_at" not in request.sent:
+        return body
+    try:
+        typed = datetime.fromisoformat(request.sent["happened_at"])
+    except ValueError:
+        raise invalid("happened_at", "not a date and a time") from None
+    return body | {"happened_at": typed.replace(tzinfo=request.zone)}
+
+
+def _location(request: PageRequest) -> str:
+    return forms.named(request.sent, "location")
 
 
 async def _submit(request: PageRequest, sku: str, command: Command) -> Html:
@@ -102,7 +114,7 @@ async def _submit(request: PageRequest, sku: str, command: Command) -> Html:
     done = command.script if outcome.created else "repeat"
     if outcome.result and outcome.result.skipped:
         done = "skipped"
-    return redirect("/sku", sku=sku, done=done)
+    return redirect("/sku", sku=sku, done=done, **request.asked("location"))
 
 
 def _policy(request: PageRequest) -> requests.SetPolicy:

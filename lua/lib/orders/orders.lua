@@ -2,6 +2,7 @@
 -- confirmed_ms?, customer_id?, locations?, split?, fence?, lock? }, and what tells a repeat from a
 -- new request: `fingerprint` of the reserve, `confirmed_from` a version, and `amended` = { from,
 -- fingerprint }. An order that was created paid has no `confirmed_ms` unless it is released.
+-- `resized_ms` and `moved_ms` are when a paid order's quantities, and its locations, were last amended.
 -- `renewed_ms` is when the deadline was last set, if not at the start.
 local entry = require("lib.journal.entry")
 local outcome = require("lib.outcome")
