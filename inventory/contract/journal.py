@@ -54,6 +54,10 @@ class Entry(Struct, gc=False):
     events: bytes
     rest: bytes
 
+    @property
+    def size(self) -> int:
+        return len(self.levels) + len(self.movements) + len(self.orders)
+
 
 def rows(entry: Entry, section: str) -> list[dict[str, str]]:
     """Each row's cells by name, without those that are null."""

@@ -71,6 +71,8 @@ PROBE_SECONDS = 1.0
 """How long to wait for a server when there is another way to answer."""
 COMMIT_SECONDS = 1.5
 """Many times what any batch needs. It leaves time to try a slow batch's commands one by one."""
+HUGE_ENTRY_BYTES = 2_000_000
+"""The longest order, with the longest names. A commit gets up to twice the time as it nears this."""
 LARGE_ENTRY_BYTES = 100_000
 """About 1,000 lines. When a smaller entry is slow to commit, its size is not the cause."""
 CLOCK_STEP_MS = 1_000

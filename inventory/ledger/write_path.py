@@ -55,8 +55,10 @@ async def commit(
 
     Ends the recalled generation when told to `abandon` it, or when a claim is not held.
     """
+    size = sum(entry.size for entry in entries)
+    seconds = limits.COMMIT_SECONDS * (1 + min(1, size / limits.HUGE_ENTRY_BYTES))
     try:
-        async with asyncio.timeout(limits.COMMIT_SECONDS if entries else None):
+        async with asyncio.timeout(seconds if entries else None):
             generation, seq, token, starting, *applied = await ledger.call(
                 _COMMIT,
                 recalled.store_id,

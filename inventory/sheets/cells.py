@@ -71,11 +71,17 @@ def legible(text: str) -> str:
     return str(text) if text.isascii() else _undecoded.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
+_FOLDED_LENGTH = 48
+"""In a longer name only Latin capitals count as their small letters, as in the ledger."""
+
+
 def folded(name: str) -> str:
     """The same for names that look alike. The ledger keeps it for each SKU, as `likeness`."""
     if name.isascii():
         return name.lower()
     seen = _space.sub(" ", _invisible.sub("", unicodedata.normalize("NFD", name)))
+    if len(name) > _FOLDED_LENGTH:
+        return re.sub("[ßẞ]", "ss", seen).strip(" ").encode().lower().decode()
     return seen.strip(" ").casefold()
 
 

@@ -198,7 +198,7 @@ class Write:
         return held + committed.held, blame
 
     async def _blame_for_slowness(self, decision: Decision) -> Blame | None:
-        sizes = [len(each.levels + each.movements + each.orders) for each in decision.entries]
+        sizes = [each.size for each in decision.entries]
         if decision.wrote and sizes[-1] >= max(*sizes, limits.LARGE_ENTRY_BYTES):
             with suppress(Unavailable):  # Then nothing can be written, whatever its size.
                 await try_write(self.link.ledger)

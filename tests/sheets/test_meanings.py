@@ -173,6 +173,7 @@ async def test_the_ledger_and_the_check_agree_on_what_looks_alike(shop):
         *range(0x2000, 0x2028),
     ]
     skus = [f"x{chr(code)}x" for code in (*codes, 0xFE0F, 0xE0041) if code != 0x149]
+    skus += [letters.ljust(length, "x") for letters in ("ÉЖẞ", "É\u200b") for length in (48, 49)]
     await shop.restock(dict.fromkeys(skus, 1))
     kept = await shop.sql("SELECT sku, likeness FROM inventory.skus WHERE store_id = {id}")
     assert dict(kept) == {sku: folded(sku) for sku in skus}
