@@ -1,6 +1,10 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
 from playwright.async_api import expect
 
-from tests.sheets.files import edited, export, levels, ship
+from tests.sheets.files import edited, export, levels, rows_of, ship
 from tests.support.shop import ok
 
 
@@ -71,13 +75,48 @@ async def test_each_doubt_about_a_file_can_be_answered_on_the_page(page, shop):
     assert await levels(shop) == {"THÉ": 9, "GONE": 0}
 
 
-async def test_a_conflict_is_settled_by_saying_when_the_figures_were_true(page, shop):
-    await shop.restock({"A": 97})
-    content = edited(await export(shop), A={"on_hand": 95}).decode()
+async def edited_between_two_shipments(shop):
+    """100, less 3, is exported. The file says 95, and one more has left since."""
+    await shop.restock({"A": 100})
+    await ship(shop, {"A": 3})
+    content = edited(await export(shop), A={"on_hand": 95})
     await ship(shop, {"A": 1})
+    return content
+
+
+@pytest.mark.parametrize(("choice", "on_hand"), [("True at the export", 94), ("True now", 95)])
+async def test_a_conflict_is_settled_by_saying_when_the_figures_were_true(
+    page, shop, choice, on_hand
+):
+    content = await edited_between_two_shipments(shop)
     await page.goto("/admin/import")
-    await preview(page, content)
+    await preview(page, content.decode())
+    await page.get_by_role("button", name=choice).click()
+    await page.get_by_role("button", name="Apply 1 change").click()
+    await expect(page.locator("#outcome .good")).to_contain_text("Imported")
+    assert await levels(shop) == {"A": on_hand}
+
+
+async def test_a_conflict_that_is_skipped_is_no_success_and_can_still_be_settled(page, shop):
+    content = await edited_between_two_shipments(shop)
+    await page.goto("/admin/import")
+    await preview(page, content.decode())
+    await page.get_by_role("button", name="skip the conflicts").click()
+    await expect(page.locator("#outcome .warn")).to_contain_text("Not applied: 1")
     await page.get_by_role("button", name="True at the export").click()
     await page.get_by_role("button", name="Apply 1 change").click()
-    await expect(page.locator("#outcome")).to_contain_text("Imported")
+    await expect(page.locator("#outcome .good")).to_contain_text("Imported")
+    assert await levels(shop) == {"A": 94}
+
+
+async def test_counted_at_the_minute_of_an_export_means_that_export(page, shop):
+    content = await edited_between_two_shipments(shop)
+    header, row = rows_of(content)
+    exported = datetime.fromisoformat(row[header.index("exported_at")])
+    await page.goto("/admin/import")
+    typed = f"{exported.astimezone(ZoneInfo('Asia/Tokyo')):%Y-%m-%dT%H:%M}"
+    await page.get_by_label("Counted at").fill(typed)
+    await preview(page, content.decode())
+    await page.get_by_role("button", name="Apply 1 change").click()
+    await expect(page.locator("#outcome .good")).to_contain_text("Imported")
     assert await levels(shop) == {"A": 94}

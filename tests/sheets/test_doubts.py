@@ -142,3 +142,74 @@ def test_the_column_that_is_read_is_the_one_for_what_the_quantities_are():
     content = "sku,On hand,Available,Received\nA,9,7,2"
     means = [None, "on_hand", "available", "received"]
     assert [Read(content, quantity_is=each).levels["A"] for each in means] == [9, 9, 7, 2]
+
+
+@pytest.mark.parametrize("heading", ["bin", "Lot no.", "Batch", "Serial number", "Shelf", "Expiry"])
+@pytest.mark.parametrize("second", [4, 5])
+def test_rows_for_parts_of_a_level_are_not_repeats(heading, second):
+    content = f"sku,{heading},qty\nA,x,4\nA,y,{second}\nB,x,1\nB,x,1"
+    read = Read(content)
+    assert read.levels == {"B": 1}
+    assert f"differ in '{heading}': 'x' and 'y'. Each could be a part" in read.errors[3]
+    assert Read(content, quantity_is="received").levels == {"A": 4 + second, "B": 2}
+
+
+def test_rows_that_differ_only_in_a_description_are_repeats():
+    assert Read("sku,title,binding,qty\nA,x,x,4\nA,y,y,4").levels == {"A": 4}
+
+
+@pytest.mark.parametrize("weak", ["In stock", "Units"])
+@pytest.mark.parametrize("other", ["Qty available", "On hand (current)", "Total qty"])
+def test_a_weak_heading_does_not_beat_another_quantity(weak, other):
+    content = f"sku,{weak},{other}\nA,1,40"
+    assert f"'{weak}' and '{other}' could each be the quantity" in Read(content).fault
+    assert Read(content, quantity_column=other).levels == {"A": 40}
+    assert Read(content, quantity_column=weak).levels == {"A": 1}
+    assert Read(f"sku,{weak},price\nA,1,40").levels == {"A": 1}
+
+
+@pytest.mark.parametrize("heading", ["received", "Qty delivered"])
+def test_a_file_that_may_be_a_delivery_note_is_not_taken_for_a_count(heading):
+    content = f"sku,qty,{heading}\nA,10,4"
+    for given in (None, "qty", heading):
+        assert "`received` or `on_hand`" in Read(content, quantity_column=given).fault
+    assert Read(content, quantity_is="received").levels == {"A": 4}
+    assert Read(content, quantity_is="on_hand").levels == {"A": 10}
+    assert Read(content.replace("qty", "on hand")).levels == {"A": 10}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Location: north\nsku,qty\nA,4",
+        "Count of NORTH (May)\n\nsku,location,qty\nA,,4",
+        "Branch:,York\nsku,qty\nA,4",
+        "Inventur Köln\nsku,qty\nA,4".encode("cp1252"),
+        workbook([["north"], ["sku", "qty"], ["A", 4]]),
+        workbook([["sku", "qty"], ["A", 4]], edit=lambda b: setattr(b.active, "title", "North")),
+    ],
+    ids=range(6),
+)
+def test_a_location_in_a_title_is_not_passed_over(content):
+    assert "or at 'default'. Say which with `location`" in Read(content, [*NORTH, "Köln"]).fault
+    assert Read(content, NORTH, location="north").levels == {("A", "north"): 4}
+
+
+@pytest.mark.parametrize(
+    "above", ["Location: default", "Northern lines, 1 May", "Location:", "Site: North yard"]
+)
+def test_a_title_that_names_no_other_location_is_no_doubt(above):
+    names = {"default": "North yard", "north": None, "1": None}
+    assert Read(f"{above}\nsku,qty\nA,4", names).levels == {"A": 4}
+    assert Read("north\nsku,location,qty\nA,default,4", names).levels == {"A": 4}
+
+
+@pytest.mark.parametrize("heading", ["branch", "Outlet", "Store name"])
+def test_a_column_that_may_hold_new_locations_is_not_passed_over(heading):
+    content = f"sku,{heading},qty\nA,York,4"
+    assert "could hold new locations, such as 'York'" in Read(content).fault
+    assert Read(content, location_column=heading, create_locations=True).levels == {
+        ("A", "York"): 4
+    }
+    assert Read(content, location="default").levels == {"A": 4}
+    assert Read(content.replace("York", "")).levels == {"A": 4}

@@ -31,6 +31,8 @@ async def test_a_row_with_no_location_does_not_double_stock_that_is_kept_elsewhe
         WIDE,
         "Variant SKU,Variant Inventory Qty\nA,",
         "SKU,In stock?,Stock\nA,1,",
+        "seller-sku,quantity\nA,",
+        "sku,asin,quantity\nA,B01,",
     ],
 )
 async def test_an_available_figure_is_asked_about_once_units_are_reserved(shop, start):

@@ -11,6 +11,7 @@ from inventory.sheets.entries import Entry, Findings, Setting
 from inventory.sheets.reading import own_layout
 from inventory.sheets.reading.columns import Columns, Source
 from inventory.sheets.reading.gathering import Gathering
+from inventory.sheets.reading.headings import divides_a_level
 from inventory.sheets.reading.places import Places
 from inventory.sheets.reading.quantities import Quantities, Unsettled, is_blank
 from inventory.sheets.reading.rows import Broken, Table, too_many_rows
@@ -41,7 +42,11 @@ class Check:
         findings.warnings = self._columns.warnings
         findings.may_be_available = self._columns.may_be_available
         self._quantities = Quantities(point="." if self._columns.is_ours else None)
-        self._gathering = Gathering(sums=setting.options.quantity_is == "received")
+        self._dividing = self._columns.unread(divides_a_level)
+        self._gathering = Gathering(
+            [self._columns.named(at) for at in self._dividing],
+            sums=setting.options.quantity_is == "received",
+        )
         self._unread = Unread(self._columns, self._places) if self._may_be_misplaced() else None
         self._has_own_columns = not own_layout.USES.isdisjoint(self._columns.at)
         self._unsettled: list[tuple[Entry, Written, str]] = []
@@ -58,6 +63,8 @@ class Check:
                 self._check_size()
         if self._unread:
             self._unread.check()
+            if any(each.is_unplaced and not each.set_aside for each in self._gathering.entries):
+                self._unread.check_titles(self._table.titles)
         self._quantities.file_is_read = True
         for entry, written, quantity in self._unsettled:
             self._read_figures(entry, written, quantity)
@@ -99,6 +106,10 @@ class Check:
         if entry.set_aside:
             self._gathering.entries.append(entry)
             return
+        if self._dividing:
+            self._gathering.parts[row] = tuple(
+                cells[at].strip() if at < count else "" for at in self._dividing
+            )
         filled: list[tuple[Source, str]] = []
         for source in columns.sources:
             quantity = cell(source.column)

@@ -1,6 +1,6 @@
 """Which column is which. Where a header could mean two things, the caller is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inventory.contract import limits
@@ -88,6 +88,11 @@ class Columns:
             if heading.strip()
         ]
 
+    def unread(self, fits: Callable[[str], object]) -> list[int]:
+        """The columns that have no use, and whose heading's key fits."""
+        uses = self.uses()
+        return [at for at, key in enumerate(self._keys) if at not in uses and fits(key)]
+
     def listed(self) -> str:
         named = ", ".join(shown(heading.strip()) for heading in self.headings if heading.strip())
         return named or "the headings, of which there are none"
@@ -148,9 +153,13 @@ class Columns:
     def _choose_long(self, quantity: int, places: Places) -> None:
         """One quantity a row."""
         options, key = self._options, self._keys[quantity]
+        self._check_rivals(quantity)
         # These shops take an order off their figure when it is paid, not when it ships.
         is_woocommerces = key == "stock" and "instock?" in self._keys
-        self.may_be_available = "avail" in key or key == "variantinventoryqty" or is_woocommerces
+        is_amazons = key == "quantity" and not {"sellersku", "asin"}.isdisjoint(self._keys)
+        self.may_be_available = (
+            "avail" in key or key == "variantinventoryqty" or is_woocommerces or is_amazons
+        )
         if options.quantity_is in (None, "on_hand") and not self.may_be_available:
             self._find("expected_on_hand", known.EXPECTED)
             if key == "onhandcurrent" and not options.quantity_column:
@@ -161,6 +170,22 @@ class Columns:
                 self._find(use, known.names(use))
         otherwise = self.at.get("expected_on_hand") if key == "onhandnew" else None
         self.sources = [Source(quantity, otherwise, self._location_in_heading(quantity, places))]
+
+    def _check_rivals(self, quantity: int) -> None:
+        options, key = self._options, self._keys[quantity]
+        is_weak = key in known.WEAK and not options.quantity_column
+        if is_weak and (rivals := self.unread(known.mentions_quantity)):
+            raise self._doubt("quantity", quantity, rivals[0])
+        if options.quantity_is or key in known.ON_HAND or "avail" in key:
+            return
+        for at, other in enumerate(self._keys):
+            if any(other in rank for rank in known.RECEIVED):
+                raise BadFile(
+                    f"With the column {self.named(at)}, the file could be a delivery, to add to "
+                    f"the stock, or {self.named(quantity)} could be all that is on hand. "
+                    "Say with `quantity_is` whether its figures are `received` or `on_hand`.",
+                    self.row,
+                )
 
     def _location_in_heading(self, quantity: int, places: Places) -> str:
         options, heading = self._options, self.headings[quantity]

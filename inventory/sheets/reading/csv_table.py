@@ -42,7 +42,8 @@ def table_in(file: IO[bytes], options: ImportOptions) -> Table:
         filled = (row for row in islice(read(separator), header.row[0], None) if any(row[1]))
         if next(islice(filled, limits.FILE_ROWS, None), None):
             raise too_many_rows()
-    return Table(header.row, islice(read(separator), header.row[0], None), is_delimited=True)
+    rows = islice(read(separator), header.row[0], None)
+    return Table(header.row, rows, is_delimited=True, titles=header.above)
 
 
 def _rows(text: IO[str], separator: str, *, strict: bool = True) -> Iterator[Row]:

@@ -10,9 +10,11 @@ from inventory.sheets.entries import Entry
 
 
 class Gathering:
-    def __init__(self, *, sums: bool) -> None:
-        self._sums = sums
+    def __init__(self, dividing: list[str], *, sums: bool) -> None:
+        self._dividing, self._sums = dividing, sums
         self.entries: list[Entry] = []
+        self.parts: dict[int | None, tuple[str, ...]] = {}
+        """Each row's cells in the `dividing` columns, such as its bin and its lot."""
 
     def reconciled(self) -> list[Entry]:
         """In the file's order, but with a SKU's entries together, so that they change together."""
@@ -44,6 +46,13 @@ class Gathering:
             if self._sums:
                 first.quantity += entry.quantity
                 entry.put_aside("repeat", f"It is added to row {first.row}.")
+            elif difference := self._difference(first, entry):
+                message = (
+                    f"Rows {first.row} and {entry.row} give {shown(entry.sku)} at "
+                    f"{shown(entry.location)}, and differ in {difference}. Each could be a part "
+                    "of the stock there, or all of it. Write one row with the total."
+                )
+                _dispute(first, entry, message)
             elif _figures(first) == _figures(entry):
                 entry.put_aside("repeat", f"It is the same as row {first.row}.")
             else:
@@ -55,6 +64,13 @@ class Gathering:
             if entry.set_aside == "repeat":
                 first.details, entry.details = (*first.details, *entry.details), ()
                 first.is_unplaced |= entry.is_unplaced
+
+    def _difference(self, first: Entry, second: Entry) -> str | None:
+        parts = (self.parts.get(entry.row, ()) for entry in (first, second))
+        for heading, one, other in zip(self._dividing, *parts, strict=True):
+            if one != other:
+                return f"{heading}: {shown(one)} and {shown(other)}"
+        return None
 
 
 def too_many_levels() -> BadFile:

@@ -43,7 +43,13 @@ QUANTITY = names(
     "available, available quantity, quantity available, qty available, available stock",
 )
 AVAILABLE = QUANTITY[-1:]
-RECEIVED = names("received, received quantity, received qty, quantity received, qty received")
+ON_HAND = QUANTITY[0] | QUANTITY[1] | QUANTITY[4]
+WEAK = QUANTITY[3]
+"""These may hold a yes or no, or the size of a pack."""
+RECEIVED = names(
+    "received, received quantity, received qty, quantity received, qty received, units received",
+    "delivered, delivered quantity, delivered qty, quantity delivered, qty delivered",
+)
 EXPECTED = names("expected on hand, on hand (current)")
 TRACKER = names("variant inventory tracker, inventory tracker")
 
@@ -51,6 +57,15 @@ is_shopifys_own = re.compile(
     r"handle|title|option\d(name|value|linkedto)|sku|hscode|coo|binname"
 ).fullmatch
 is_shopifys_option = re.compile(r"option\d(name|value)").fullmatch
+mentions_quantity = re.compile(r"qty|quantity|avail|onhand").search
+may_be_location = re.compile(
+    r"(stock|inventory)?(branch|outlet|store|shop|depot|site|warehouse|location)"
+    r"(name|code|id|no|number)?"
+).fullmatch
+divides_a_level = re.compile(
+    r"(stock|storage)?(bin|lot|batch|serial|shelf|rack|aisle|bay|pallet|exp|expiry|expires"
+    r"|expiration|bestbefore|useby)(name|code|id|no|nr|number|date|location)?"
+).fullmatch
 mentions_sku = re.compile(r"(?<![a-z])skus?(?![a-z])", re.IGNORECASE).search
 squares_quantity = re.compile(r"\s*(current|new)[ _]quantity[ _]+(\S.*)", re.IGNORECASE).fullmatch
 

@@ -28,6 +28,8 @@ class Table:
     rows: Iterator[Row]
     is_delimited: bool
     """A separator inside a value can then push cells beyond the header."""
+    titles: list[Row]
+    """The rows above the header, and a sheet's name."""
 
 
 @dataclass
@@ -35,6 +37,7 @@ class Header:
     row: Row
     likeness: int
     width: int
+    above: list[Row]
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -44,11 +47,12 @@ class Header:
 
 def header_among(rows: Iterable[Row], options: ImportOptions) -> Header:
     """A title may mention the SKU, so the best of the first rows wins."""
+    first = list(islice(rows, limits.HEADER_ROWS))
     headers = (
-        Header(row, likeness(row[1], options), sum(map(bool, row[1])))
-        for row in islice(rows, limits.HEADER_ROWS)
+        Header(row, likeness(row[1], options), sum(map(bool, row[1])), first[:at])
+        for at, row in enumerate(first)
     )
-    return max(headers, key=lambda header: header.rank, default=Header((1, []), 0, 0))
+    return max(headers, key=lambda header: header.rank, default=Header((1, []), 0, 0, []))
 
 
 def too_many_rows() -> BadFile:

@@ -48,7 +48,8 @@ def table_in(file: IO[bytes], options: ImportOptions) -> Table:
     if len(alike) > 1:
         both = " and ".join(shown(each.title) for each in alike[:2])
         raise BadFile(f"The sheets {both} could each be the stock. Hide or remove one.")
-    return Table(header.row, islice(_sheet_rows(sheet), header.row[0], None), is_delimited=False)
+    rows = islice(_sheet_rows(sheet), header.row[0], None)
+    return Table(header.row, rows, is_delimited=False, titles=[*header.above, (1, [sheet.title])])
 
 
 def _awaits_calculation(archive: ZipFile) -> bool:
