@@ -5,7 +5,17 @@ import pytest
 from inventory.contract import requests
 from inventory.sheets.cells import folded
 from inventory.writes import commands
-from tests.sheets.files import by_row, errors_of, fates, imported, levels, send, ship
+from tests.sheets.files import (
+    by_row,
+    edited,
+    errors_of,
+    export,
+    fates,
+    imported,
+    levels,
+    send,
+    ship,
+)
 from tests.support.shop import lines, ok, refusal
 from tests.support.steps import decide_only
 
@@ -115,6 +125,16 @@ async def test_what_is_received_is_summed_and_added_once(shop):
     assert (await levels(shop), list(by_row(report["skipped"]))) == ({"A": 14, "N": 1}, [5])
     assert (await shop.movements())[-1]["kind"] == "restock"
     assert "'A': -1" in (await errors_of(shop, "sku,qty\nA,-1", quantity_is="received"))[2]
+
+
+async def test_an_exported_row_is_a_count_only_without_its_expected_figure(shop, clock):
+    await shop.restock({"LEFT": 5, "AGREED": 5})
+    await clock.advance(120)
+    content = edited(await export(shop), AGREED={"expected_on_hand": ""})
+    await imported(shop, content, as_of=await clock.now(-10))
+    late = {"quantity_is": "received", "as_of": await clock.now(-60)}
+    await imported(shop, "sku,qty\nLEFT,2\nAGREED,2", **late)
+    assert await levels(shop) == {"LEFT": 7, "AGREED": 5}
 
 
 async def test_a_delivery_from_before_a_count_is_not_counted_twice(shop, clock):

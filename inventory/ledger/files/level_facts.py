@@ -1,7 +1,7 @@
 """What the ledger knows of the levels that a file names."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from sqlalchemy import ARRAY, BigInteger, Boolean, Text, cast, func, select
@@ -11,13 +11,13 @@ from inventory.ledger.database.connection import Ledger
 from inventory.ledger.database.tables import functions, milliseconds, stores
 
 
-class Asked(NamedTuple):
+class Asked(msgspec.Struct, gc=False):
     sku: str
     likeness: str
     may_lack_zeros: bool
     location: str
-    last_movement: int
-    """Those after it are news."""
+    last_movement: int | None
+    """Those after it are news. None where news does not matter."""
     exported_ms: int | None
 
 
@@ -51,10 +51,13 @@ async def of(
     unshipped_at_ms: int | None,
     own_reason: str | None,
 ) -> list[LevelFacts]:
+    if not asked:
+        return []
     kinds = Text, Text, Boolean, Text, BigInteger, BigInteger
+    columns = zip(*map(msgspec.structs.astuple, asked), strict=True)
     level_facts = functions.level_facts(
         cast(store_id, BigInteger),
-        *(cast([each[at] for each in asked], ARRAY(kind)) for at, kind in enumerate(kinds)),
+        *(cast(list(each), ARRAY(kind)) for each, kind in zip(columns, kinds, strict=True)),
         cast(unshipped_at_ms, BigInteger),
         cast(own_reason, Text),
     )

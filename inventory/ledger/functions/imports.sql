@@ -81,7 +81,8 @@ BEGIN
         bool_or(kind = 'count' AND reason = own_reason) AS is_own
       -- Comparing rows leaves the SKU's index as the only one that serves.
       FROM inventory.movements
-      WHERE level.on_hand IS NOT NULL AND store_id = store AND sku = asked.sku
+      WHERE level.on_hand IS NOT NULL AND after_movement IS NOT NULL
+        AND store_id = store AND sku = asked.sku
         AND (sku, id) > (asked.sku, after_movement) AND location = place
     ) AS news ON true);
 END

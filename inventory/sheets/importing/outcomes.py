@@ -107,7 +107,9 @@ class Tally:
 
     def add(self, steps: Sequence[Step], result: ChunkResult | None) -> None:
         report = self._report
-        for done in row_outcomes(steps, result):
+        # Most steps of a draft, or of an export that is sent back, have nothing to tell.
+        telling = [step for step in steps if step.message or (result and step.is_line)]
+        for done in row_outcomes(telling, result):
             step = done.step
             if step.set_aside == "error":
                 self.add_error(_note(done))

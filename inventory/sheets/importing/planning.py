@@ -62,6 +62,8 @@ class Planner:
         level = entry.sku, folded(ungarbled(entry.sku)), entry.may_lack_zeros, entry.location
         if export := self._export_meant(entry):
             return Asked(*level, export.last_movement, export.at_ms)
+        if entry.is_untouched and not self.is_under_way:
+            return Asked(*level, None, None)
         since = self.began.last_movement
         if entry.row is None and entry.stamp:
             since = min(since, entry.stamp.last_movement)

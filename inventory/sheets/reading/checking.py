@@ -94,27 +94,25 @@ class Check:
             raise BadFile(message, too_large=True)
 
     def _read_row(self, row: int, cells: Sequence[str]) -> None:
-        columns, count = self._columns, len(cells)
-
-        def cell(at: int | None) -> str:
-            text = cells[at] if at is not None and at < count else ""
-            check_decoded(text, row)
-            return text
-
-        written = {use: cell(at) for use, at in columns.at.items()}
-        entry = self._entry_for(row, cells, written)
+        columns, given = self._columns, cells
+        if len(cells) < len(columns.headings):
+            cells = [*cells, *[""] * (len(columns.headings) - len(cells))]
+        written = {use: cells[at] for use, at in columns.at.items()}
+        if not "".join(written.values()).isascii():
+            for text in written.values():
+                check_decoded(text, row)
+        entry = self._entry_for(row, given, written)
         if entry.set_aside:
             self._gathering.entries.append(entry)
             return
         if self._dividing:
-            self._gathering.parts[row] = tuple(
-                cells[at].strip() if at < count else "" for at in self._dividing
-            )
+            self._gathering.parts[row] = tuple(cells[at].strip() for at in self._dividing)
         filled: list[tuple[Source, str]] = []
         for source in columns.sources:
-            quantity = cell(source.column)
-            if not quantity.strip():
-                quantity = cell(source.otherwise)
+            quantity = cells[source.column]
+            if source.otherwise is not None and not quantity.strip():
+                quantity = cells[source.otherwise]
+            check_decoded(quantity, row)
             # Words under a heading that is no location are somebody's notes.
             if not source.may_be_notes or _has_digit(quantity):
                 filled.append((source, quantity))

@@ -47,7 +47,8 @@ def read(
             is_exported = twin in written and entry.expected is not None
             cell = Cell(field, _value(field, written[field], quantities), is_exported)
             if is_exported:
-                cell.exported = _value(field, written[twin], quantities)
+                is_same = written[twin] == written[field]
+                cell.exported = cell.value if is_same else _value(field, written[twin], quantities)
             # Only a name can be taken away, and only by emptying a cell that was exported.
             if cell.value is not None or (field == "name" and cell.exported):
                 details.append(cell)

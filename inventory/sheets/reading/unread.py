@@ -29,7 +29,7 @@ class Unread:
     def watch(self, cells: Sequence[str], location: str) -> None:
         """`location` is where the row's stock is going."""
         for at in self._watched:
-            if at < len(cells) and (value := cells[at].strip()):
+            if value := cells[at].strip():
                 codes = self._named_by(value) if len(value) <= limits.ID_LENGTH else None
                 if not codes:
                     self._others.setdefault(at, value)
