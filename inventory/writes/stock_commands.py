@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from inventory.contract import requests
 from inventory.contract.answers import Policy
 from inventory.contract.fields import milliseconds
-from inventory.contract.plans import Step
+from inventory.contract.plans import Cell, Step
 from inventory.contract.records import MOVED, OPERATION, STOCK, STORE
 from inventory.contract.refusals import invalid
 from inventory.writes.commands import Command, as_lines, fingerprint, summed
@@ -61,6 +61,16 @@ def count(body: requests.Count, actor: str) -> Command:
     return command
 
 
+class _ImportLine(Struct, omit_defaults=True, gc=False):
+    sku: str
+    location: str
+    units: int | None = None
+    expected_on_hand: int | None = None
+    as_of_ms: int | None = None
+    details: Sequence[Cell] | None = None
+    has_unshipped: bool = False
+
+
 def import_chunk(
     import_id: str,
     operation: str,
@@ -72,15 +82,15 @@ def import_chunk(
 ) -> Command:
     """A plan never changes, so a chunk's content needs no fingerprint of its own."""
     lines = [
-        {
-            "sku": step.sku,
-            "location": step.location,
-            "units": step.units,
-            "expected_on_hand": step.expected_on_hand,
-            "as_of_ms": step.as_of_ms,
-            "details": step.details or None,
-            "has_unshipped": step.has_unshipped or None,
-        }
+        _ImportLine(
+            step.sku,
+            step.location,
+            step.units,
+            step.expected_on_hand,
+            step.as_of_ms,
+            step.details or None,
+            step.has_unshipped,
+        )
         for step in steps
     ]
     request = {

@@ -33,6 +33,8 @@ class Unread:
                 codes = self._named_by(value) if len(value) <= limits.ID_LENGTH else None
                 if not codes:
                     self._others.setdefault(at, value)
+                    if "location" in self._columns.at:  # Then `check` will let it pass.
+                        self._watched = [each for each in self._watched if each != at]
                 elif location not in codes:
                     self._elsewhere.setdefault(at, value)
 
