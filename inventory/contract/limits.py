@@ -72,7 +72,7 @@ PROBE_SECONDS = 1.0
 COMMIT_SECONDS = 1.5
 """Many times what any batch needs. It leaves time to try a slow batch's commands one by one."""
 HUGE_ENTRY_BYTES = 2_000_000
-"""The longest order, with the longest names. A commit gets up to twice the time as it nears this."""
+"""The longest order, with the longest names. A commit gets up to twice the time near this."""
 LARGE_ENTRY_BYTES = 100_000
 """About 1,000 lines. When a smaller entry is slow to commit, its size is not the cause."""
 CLOCK_STEP_MS = 1_000
