@@ -98,7 +98,7 @@ SCRIPT_WORK = 1_000
 FEW_LOCATIONS = 8
 """With no more than these, a line costs much the same whatever its SKU, so levels go uncounted."""
 LEVELS_DECODED_AS_A_LINE = 20
-LEVELS_SUMMED_AS_A_LINE = 200
+LEVELS_SUMMED_AS_A_LINE = 500
 """Otherwise this many levels are as much work as a line: when first read, and at each use."""
 LEVELS_ANSWERED = 5_000
 """A script leaves a larger answer for the worker to read, a part at a time."""
@@ -114,6 +114,8 @@ TOKEN_SECONDS = 600
 READ_SKUS = 500
 READ_WORK = 2_500
 """SKUs in one read script, and lines of work after its first, so that writes get in between."""
+WORKER_WORK = 500
+"""Lines of such work that a worker does itself before it lets other requests in."""
 PAGE_LEVELS = 50_000
 PAGE_BYTES = 2_000_000
 """A page of stock ends early at this many levels, and one of orders at this stored size."""

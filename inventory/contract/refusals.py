@@ -135,7 +135,7 @@ class Unavailable(Refusal):
     def __init__(self, cause: str, error: BaseException | None = None) -> None:
         super().__init__("unavailable", f"{cause}. {KINDS['unavailable'].meaning}.")
         self.cause = cause
-        self.error = f"{type(error).__name__}: {error}" if error else None
+        self.error = f"{type(error).__name__}: {error}".removesuffix(": ") if error else None
 
 
 def invalid(field: str, reason: str) -> Refusal:

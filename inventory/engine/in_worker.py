@@ -9,11 +9,16 @@ import msgspec
 from lupa.lua51 import LuaRuntime
 
 from inventory.assets import LUA
+from inventory.contract import limits
 from inventory.contract.plans import ChunkResult, Remark
 from inventory.engine.scripts import with_modules
 
 Records = dict[str, Any]
 """By name: the store's, and those of the SKUs that are asked about and of their parts."""
+
+# Between the parts of a large read. With no pause, another request would take one step for each.
+_PAUSE_SECONDS = 0.001
+_LEVELS_AS_A_LINE = 10
 
 
 async def figures(records: Records, skus: Sequence[str]) -> list[dict[str, Any]]:
@@ -43,11 +48,17 @@ async def _read(
     records: Records, view: str, skus: Sequence[str], locations: Sequence[str] | None
 ) -> list[Any]:
     lua, script = _compiled("read")
-    read = script(lua.table_from(records, recursive=True))
+    by_name, work = lua.table(), 0.0
+    for name, record in records.items():
+        by_name[name] = lua.table_from(record, recursive=True)
+        work += 1 + len(record.get("levels", ())) / _LEVELS_AS_A_LINE
+        if work > limits.WORKER_WORK:
+            work = await asyncio.sleep(_PAUSE_SECONDS, 0.0)
+    read = script(by_name)
     names, sources = lua.table_from(skus), locations and lua.table_from(locations)
     found: list[Any] = []
     while len(found) < len(skus):
-        await asyncio.sleep(0)  # Other requests get in between the parts of a large read.
+        await asyncio.sleep(_PAUSE_SECONDS if found else 0)
         found += read(view, names, len(found) + 1, sources).values()
     return found
 

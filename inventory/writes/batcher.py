@@ -148,7 +148,9 @@ class _Batch:
         failure: Refusal | None = None
         try:
             async with asyncio.timeout_at(self._jobs[-1].deadline):
-                await Write(link, self._commands, self._results, on_decided).run()
+                await Write(
+                    link, self._commands, self._results, on_decided, self._answer_done
+                ).run()
         except TimeoutError:
             pass
         except Unavailable as error:
@@ -161,6 +163,14 @@ class _Batch:
             while self._jobs:
                 self._answer_next(failure)
 
+    def _answer_done(self) -> None:
+        while self._jobs:
+            end = self._answered + len(self._jobs[0].commands)
+            if not all(self._results[self._answered : end]):
+                break
+            self._answer_next()
+        self._await_deadline()
+
     def _answer_overdue(self) -> None:
         """Their results are filled in, so the write runs them no further."""
         first = self._answered
@@ -168,6 +178,10 @@ class _Batch:
         while self._jobs and self._jobs[0].deadline <= self._loop.time():
             results += self._answer_next()
         self._results[first : self._answered] = results
+        self._await_deadline()
+
+    def _await_deadline(self) -> None:
+        self._timer.cancel()
         if self._jobs:
             self._timer = self._loop.call_at(self._jobs[0].deadline, self._answer_overdue)
 

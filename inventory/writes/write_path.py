@@ -69,6 +69,8 @@ class Write:
     results: list[Result | None]
     on_decided: Callable[[], None]
     """Called before each commit, when Redis is free for the next batch."""
+    on_round: Callable[[], None]
+    """Called between rounds, so that those who have their results need not wait for the rest."""
     _wanted: list[str] = field(default_factory=list)
     """Records that scripts have asked for, first needed first."""
     _floor: tuple[str, int] | None = None
@@ -97,11 +99,12 @@ class Write:
                 # The first failure may be a damaged key's, or a passing stall's.
                 strikes += 1
                 if strikes == 2 or blame == "too_large":
-                    self.results[left[0]] = _refusal(blame)
+                    self.results[left[0]] = _refusal(blame, self.commands[left[0]])
                     return
             if setbacks == limits.SETBACKS:
                 raise Unavailable("Redis and Postgres keep disagreeing")
-            pending = left
+            if pending := left:
+                self.on_round()
 
     def _unanswered(self, pending: list[int]) -> list[int]:
         return [at for at in pending if self.results[at] is None]
@@ -269,10 +272,10 @@ def _only_own(decision: Decision) -> bool:
     return decision.wrote and len(decision.entries) == 1
 
 
-def _refusal(blame: Blame) -> Refusal:
-    if blame == "too_large":
+def _refusal(blame: Blame, command: Command) -> Refusal:
+    if blame == "too_large" and "lines" in command.request:  # Nothing else can be split.
         detail = "Postgres could not store this much in time, and nothing was changed. Split it."
         return Refusal("too_large", detail)
-    if blame == "slow":
+    if blame in ("slow", "too_large"):
         return Unavailable("Postgres did not store this request in time")
     return Refusal("internal_error")

@@ -13,9 +13,10 @@ local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
 return function(view, skus, first, locations)
-  local found, sources, enough = {}, store.source_set(locations), entry.work + limits.READ_WORK
+  local found, sources, enough = {}, store.source_set(locations), entry.work + limits.WORKER_WORK
   for index = first, #skus do
     local record = stock.get(skus[index])
+    stock.load(record.policy.components or { { sku = skus[index] } }) -- Counts the work.
     found[#found + 1] = view == "stock" and availability.reading(skus[index], record)
       or availability.offer(record, sources)
       or -1

@@ -3,11 +3,14 @@
 import asyncio
 
 import pytest
+from msgspec import convert
 from msgspec.structs import asdict
 
 from inventory.contract import limits
+from inventory.contract.requests import SetPolicy
 from inventory.ledger.stock import follow_ups
 from inventory.writes.commands import Command
+from inventory.writes.stock_commands import set_policy
 from tests.support.shop import ok
 
 KITS = [f"K{number:02}" for number in range(limits.FEW_KITS + 3)]
@@ -92,3 +95,12 @@ async def test_a_kit_and_its_part_may_change_in_one_call(shop):
     recipe = [{"sku": "A", "quantity": 1}]
     await asyncio.gather(shop.policy("K", components=recipe), shop.policy("A", safety_stock=3))
     assert await heard(shop) == {"A": 3, "K": 3}
+
+
+async def test_kits_that_share_a_part_see_each_change_to_it_in_one_call(shop):
+    await shop.restock({"A": 6})
+    recipe = [{"sku": "A", "quantity": 2}]
+    changes = [("K", {"components": recipe}), ("A", {"safety_stock": 2}), ("K", {"name": "Kit"})]
+    commands = [set_policy(sku, convert(fields, SetPolicy)) for sku, fields in changes]
+    outcomes = await shop.store.batcher.submit(commands)
+    assert [each.stock[0].available for each in outcomes] == [3, 4, 2]

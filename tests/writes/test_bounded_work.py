@@ -9,6 +9,7 @@ from inventory.contract.records import MOVED
 from inventory.engine.decide import Decision
 from inventory.writes import stock_commands, write_path
 from tests.support.shop import Shop, lines, ok, refusal
+from tests.support.steps import reserve_command
 
 PLACES = ["default", *(f"L{n}" for n in range(499))]
 SKUS = [f"S{n:03}" for n in range(limits.LEVELS_READ // len(PLACES) + 1)]
@@ -163,3 +164,11 @@ async def test_a_count_at_many_locations_reads_its_skus_history_once(chain, cloc
     assert len({name for name in command.recall if name.startswith(MOVED)}) == 1
     [stock] = (await chain.store.submit(command)).stock
     assert stock.answer().on_hand == 5 * len(PLACES) - 3
+
+
+async def test_an_order_is_answered_before_the_heavy_batch_behind_it(chain):
+    light, *heavy = (reserve_command(f"r{n}", {sku: 1}) for n, sku in enumerate(SKUS[:150]))
+    first, rest = chain.store.batcher.submit([light]), chain.store.batcher.submit(heavy)
+    await first
+    assert not rest.done()
+    assert all(outcome.created for outcome in await rest)

@@ -1,6 +1,7 @@
 -- The rule for what is available. Every figure that a caller sees comes from here: in Redis, or in
 -- a worker that runs this file on the ledger's records (see worker/read.lua).
 local digits = require("lib.journal.digits")
+local records = require("lib.journal.records")
 local stock = require("lib.stock.stock")
 local store = require("lib.stock.store")
 
@@ -8,36 +9,54 @@ local availability = {}
 
 local floor, max, min, next = math.floor, math.max, math.min, next
 
+-- How many kits a part would do for, if each takes `quantity`: in all, and by location. Kits share
+-- parts, so this is kept until the part changes.
+local function supply_of(record, quantity, sources)
+  local known = stock.supplies[record]
+  if not known or known.sources ~= sources then
+    known = { sources = sources, spare = stock.spare(record) }
+    stock.supplies[record] = known
+  end
+  if not known[quantity] then
+    local at = {}
+    for code, level in next, record.levels do
+      local held_back = record.freed and stock.held_back(record, code) or 0
+      local free = level.on_hand - level.reserved - held_back
+      at[code] = free >= quantity and sources[code] and floor(free / quantity) or nil
+    end
+    known[quantity] = at
+  end
+  return floor(known.spare / quantity), known[quantity]
+end
+
 -- Each kit comes whole from one location.
 local function whole_kits(components, sources)
-  local parts, most = {}, math.huge
-  stock.load(components)
+  local shelves, most, is_known = {}, math.huge, true
+  for _, component in ipairs(components) do
+    is_known = stock.peek(component.sku) ~= nil and is_known
+  end
+  records.insist(is_known)
   for _, component in ipairs(components) do
     local record = stock.get(component.sku)
     if record.policy.active == false then
       return 0
     elseif record.policy.tracked ~= false then
-      parts[#parts + 1] = { record = record, quantity = component.quantity }
-      most = min(most, floor(stock.spare(record) / component.quantity))
+      local in_all, at = supply_of(record, component.quantity, sources)
+      most, shelves[#shelves + 1] = min(most, in_all), at
     end
   end
-  if not parts[1] then
+  if not shelves[1] then
     return nil
   end
   local on_shelves = 0
-  for code in next, parts[1].record.levels do
-    local kits = sources[code] and most or 0
-    for index = 1, kits > 0 and #parts or 0 do
-      local record, quantity = parts[index].record, parts[index].quantity
-      local level = record.levels[code]
-      local free = level and level.on_hand - level.reserved or 0
-      free = record.freed and free - stock.held_back(record, code) or free
-      kits = free < kits * quantity and floor(free / quantity) or kits
+  for code, kits in next, shelves[1] do
+    for index = 2, #shelves do
+      local enough_for = shelves[index][code] or 0
+      if enough_for < kits then
+        kits = enough_for
+      end
     end
-    on_shelves = on_shelves + max(0, kits)
-    if on_shelves >= most then
-      break
-    end
+    on_shelves = on_shelves + kits
   end
   return max(0, min(most, on_shelves))
 end

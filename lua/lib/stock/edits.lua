@@ -28,6 +28,9 @@ function edits.untouch()
   for index = #touched, 1, -1 do
     local touch = touched[index]
     touch.listed, touched[index] = false, nil
+    if stock.supplies[touch.record] then
+      stock.supplies[touch.record] = nil
+    end
     if touch.silent or touch.loosened or touch.shortened then
       touch.silent, touch.loosened, touch.shortened = false, false, false
     end

@@ -17,7 +17,8 @@ local records = require("lib.journal.records")
 local store = require("lib.stock.store")
 
 local by_sku = {}
-local stock = { by_sku = by_sku }
+-- `supplies` has what lib.stock.availability has worked out about parts, by record.
+local stock = { by_sku = by_sku, supplies = {} }
 
 local next = next
 local EMPTY, NO_PARTS = { on_hand = 0, reserved = 0 }, {}
@@ -89,21 +90,22 @@ function stock.load(lines, most_levels)
 end
 
 -- For work that can be split. Loads the first of the lines' SKUs, with the parts of those that are
--- kits, and gives how many: at least one, and no more than make a call's work.
+-- kits, and gives how many: the first, whose parts the rest may share, and a call's work more.
 function stock.load_some(lines)
-  local known, enough, count = store.peek() ~= nil, entry.work + limits.SCRIPT_WORK, 0
+  local known, count, enough = store.peek() ~= nil, 0, nil
   local function load(sku)
     local record = peek(sku)
     known, entry.work = known and record ~= nil, entry.work + 1
     weigh(record)
     return record
   end
-  while count < #lines and entry.work < enough do
+  while count < #lines and entry.work < (enough or math.huge) do
     count = count + 1
     local record = load(lines[count].sku)
     for _, part in ipairs(record and record.policy.components or NO_PARTS) do
       load(part.sku)
     end
+    enough = enough or entry.work + limits.READ_WORK
   end
   records.insist(known)
   return count
