@@ -1,5 +1,7 @@
 """Real servers for the whole run, and a store of its own for each test."""
 
+import signal
+
 import pytest
 
 from inventory import logs, runtime, settings
@@ -8,6 +10,9 @@ from inventory.embedded.servers import attach
 from tests.support.clock import Clock
 from tests.support.process import Deployment, new_database, scratch
 from tests.support.shop import Shop
+
+# A shell's background job ignores SIGINT, and the processes that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

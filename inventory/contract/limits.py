@@ -93,6 +93,8 @@ BATCH_SLOTS = 8
 """Batches under way in a worker, over all stores: enough to keep both servers busy."""
 SETBACKS = 12
 """Rounds in a row that a batch may go without answering anything."""
+SHARED_SETBACKS = 4
+"""After this many it is halved. One of its commands may be loading very many levels."""
 SCRIPT_WORK = 1_000
 """Lines, or levels changed, after which a script call leaves the rest for the next call."""
 FEW_LOCATIONS = 8

@@ -164,12 +164,12 @@ class _Batch:
                 self._answer_next(failure)
 
     def _answer_done(self) -> None:
-        while self._jobs:
-            end = self._answered + len(self._jobs[0].commands)
-            if not all(self._results[self._answered : end]):
-                break
-            self._answer_next()
-        self._await_deadline()
+        end = self._answered
+        for job in self._jobs:
+            first, end = end, end + len(job.commands)
+            results = [result for result in self._results[first:end] if result]
+            if len(results) == len(job.commands) and not job.answer.done():
+                job.answer.set_result(results)
 
     def _answer_overdue(self) -> None:
         """Their results are filled in, so the write runs them no further."""
@@ -178,10 +178,6 @@ class _Batch:
         while self._jobs and self._jobs[0].deadline <= self._loop.time():
             results += self._answer_next()
         self._results[first : self._answered] = results
-        self._await_deadline()
-
-    def _await_deadline(self) -> None:
-        self._timer.cancel()
         if self._jobs:
             self._timer = self._loop.call_at(self._jobs[0].deadline, self._answer_overdue)
 

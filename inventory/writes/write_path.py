@@ -88,12 +88,13 @@ class Write:
             blame = await self._round(pending)
             left = self._unanswered(pending)
             setbacks = setbacks + 1 if len(left) == len(pending) else 0
-            if blame and len(left) > 1:
+            if (blame or setbacks == limits.SHARED_SETBACKS) and len(left) > 1:
                 # Halving would wait for a slow offender again at each step.
                 slow = blame == "slow"
                 size = 1 if slow else (len(left) + 1) // 2
                 for first in range(0, len(left), size):
                     await self._settle(left[first : first + size], strikes=int(slow))
+                    self.on_round()
                 return
             if blame and left and len(pending) == 1:
                 # The first failure may be a damaged key's, or a passing stall's.

@@ -23,6 +23,7 @@ local LEVEL, MOVEMENT, ORDER = rows.levels, rows.movements, rows.orders
 local concat, encode = table.concat, cjson.encode
 local levels, movements, orders, events, names = {}, {}, {}, {}, {}
 local changed_levels, listed, positions = {}, {}, {}
+local movement_cells, order_cells = 0, 0
 
 -- The level is written as it stands at the call's end.
 function entry.level(sku, location, level)
@@ -52,7 +53,8 @@ end
 -- `cause` is the request: { actor, id?, order_id?, reason?, happened_ms? }. `reported` is what a
 -- count found, or the change that the caller gave where a count had some of it already.
 function entry.movement(sku, location, kind, on_hand_delta, reserved_delta, cause, reported)
-  local at = #movements
+  local at = movement_cells
+  movement_cells = at + MOVEMENT.width
   movements[at + MOVEMENT.sku] = sku
   movements[at + MOVEMENT.location] = location or ""
   movements[at + MOVEMENT.kind] = kind
@@ -70,7 +72,7 @@ end
 function entry.order(name, order, skus, locations, json)
   local at = listed[name]
   if not at then
-    at = #orders
+    at, order_cells = order_cells, order_cells + ORDER.width
     listed[name], names[#names + 1] = at, name
   end
   orders[at + ORDER.order_id] = order.order_id
@@ -112,7 +114,7 @@ end
 
 -- Whether the call has done enough, and should leave the rest to the next.
 function entry.is_full()
-  return entry.work >= limits.SCRIPT_WORK or #movements >= limits.SCRIPT_WORK * MOVEMENT.width
+  return entry.work >= limits.SCRIPT_WORK or movement_cells >= limits.SCRIPT_WORK * MOVEMENT.width
 end
 
 -- The fields above and their values in turn, or nil when nothing changed.

@@ -11,7 +11,7 @@ local store = require("lib.stock.store")
 
 local placement = {}
 
-local NONE, ONE = {}, { true }
+local NONE = {}
 
 -- An order's old recipe may name a SKU that has since become a kit.
 local function needs_refusal(needs)
@@ -23,14 +23,6 @@ local function needs_refusal(needs)
     end
   end
   return nil
-end
-
-local function levels_drawn_on(wanted, placed)
-  local levels = 0
-  for index, allocations in pairs(placed) do
-    levels = levels + #allocations * #(wanted[index].components or ONE)
-  end
-  return levels
 end
 
 -- Units that were waiting keep their places in the queue, and any more go to its end.
@@ -76,7 +68,7 @@ function placement.take(order, before, unknown, levels, kind, request)
   local placed, shortages = plan.make(order, needs)
   if not placed then
     return outcome.refuse("insufficient_stock", { shortages = shortages })
-  elseif levels_drawn_on(order.lines, placed) > limits.LEVELS_CHANGED then
+  elseif placed.levels > limits.LEVELS_CHANGED then
     local detail = "The order would draw on over %d levels, which is one for each location that "
       .. "serves each SKU. Split it, or name fewer `locations`."
     return outcome.refuse("too_large", { detail = detail:format(limits.LEVELS_CHANGED) })

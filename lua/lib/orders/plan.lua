@@ -1,5 +1,6 @@
 -- Chooses where an order's units come from, and which are backordered. It changes no record.
 local holdings = require("lib.orders.holdings")
+local limits = require("lib.limits")
 local lines = require("lib.orders.lines")
 local pool = require("lib.stock.pool")
 local stock = require("lib.stock.stock")
@@ -84,18 +85,19 @@ local function may_wait(items, parts, units)
   return false
 end
 
--- Kits go first, since loose lines can use whatever is left wherever it is.
+-- Kits go first, since loose lines can use whatever is left wherever it is. It stops once they
+-- draw on more levels than an order may.
 local function place_lines(wanted, items, locations, kits, placed, shortages)
   for index, line in ipairs(wanted) do
     local parts = (line.components ~= nil) == kits and lines.parts(line)
-    if parts and parts[1] then
+    if parts and parts[1] and placed.levels <= limits.LEVELS_CHANGED then
       local units = lines.unshipped(line)
       local allocations, left = pool.place(items, parts, units, locations)
       local more = left - (line.backordered or 0)
       if more > 0 and not may_wait(items, parts, more) then
         shortages[#shortages + 1] = { sku = line.sku, requested = units, available = units - more }
       end
-      placed[index] = allocations
+      placed[index], placed.levels = allocations, placed.levels + #allocations * #parts
     end
   end
 end
@@ -124,7 +126,7 @@ local function attempt(wanted, needs, locations)
       shortages[#shortages + 1] = { sku = need.sku, requested = need.units, available = most }
     end
   end
-  local placed = {}
+  local placed = { levels = 0 }
   if not shortages[1] then
     place_lines(wanted, items, locations, true, placed, shortages)
     place_lines(wanted, items, locations, false, placed, shortages)
@@ -132,7 +134,7 @@ local function attempt(wanted, needs, locations)
   return not shortages[1] and placed or nil, shortages
 end
 
--- Each line's allocations by its index, or nil and the shortages.
+-- Each line's allocations by its index, with how many `levels` they draw on. Or nil and the shortages.
 -- One location that can serve the whole order wins. Otherwise lines split, best location first.
 function plan.make(order, needs)
   local locations = store.sources(order.locations)

@@ -86,12 +86,12 @@ availability.offer = offer
 -- How far below zero a SKU stands for units that are backordered or short. Safety stock that is
 -- not there is owed to nobody.
 local function deficit(record, sources, spare)
-  local owed, locations = record.backordered or 0, store.by_code()
+  local owed = record.backordered or 0
   local open = 0 - owed
   for code, level in next, record.levels do
     local free = level.on_hand - level.reserved
     open = open + (sources[code] and free or 0)
-    owed = owed - (free < 0 and locations[code].sellable and free or 0)
+    owed = owed - (free < 0 and store.sellable[code] and free or 0)
   end
   return max(0 - owed, min(0, spare, open))
 end
@@ -110,7 +110,7 @@ function availability.at(record, code, spare)
     return offer(record, store.source_set({ code }))
   end
   local level = record.levels[code]
-  local units = store.by_code()[code].sellable and level.on_hand - level.reserved or 0
+  local units = store.sellable[code] and level.on_hand - level.reserved or 0
   units = record.freed and units - stock.held_back(record, code) or units
   units = spare < units and spare or units
   return units > 0 and units or 0

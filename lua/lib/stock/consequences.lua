@@ -96,11 +96,11 @@ end
 
 -- The ledger finds the levels that are low or out by these marks.
 local function mark_levels(touch)
-  local record, spare = touch.record, touch.spare
+  local record, spare, at = touch.record, touch.spare, availability.at
+  local threshold = record.policy.low_stock_threshold
   for code, level in next, record.levels do
-    local units = spare and availability.at(record, code, spare)
-    local low = units and units < record.policy.low_stock_threshold or nil
-    local out = units == 0 or nil
+    local units = spare and at(record, code, spare)
+    local low, out = units and units < threshold or nil, units == 0 or nil
     if low ~= level.low or out ~= level.out then
       level.low, level.out = low, out
       entry.level(touch.sku, code, level)

@@ -172,9 +172,9 @@ end
 -- Units over all sellable locations that no order and no safety stock has a claim on.
 function stock.spare(record)
   local spare = 0 - (record.policy.safety_stock or 0) - (record.backordered or 0)
-  local locations = store.by_code()
+  local sellable = store.by_code() and store.sellable
   for code, level in next, record.levels do
-    if locations[code].sellable then
+    if sellable[code] then
       spare = spare + level.on_hand - level.reserved
     end
   end

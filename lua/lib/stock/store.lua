@@ -23,11 +23,12 @@ function store.get()
   return own_record
 end
 
+-- Also makes `store.sellable`, the set of those codes, for loops over many levels.
 local function index()
   local locations = store.get().locations
-  by_code, open_to_all, is_open = {}, {}, {}
+  by_code, open_to_all, is_open, store.sellable = {}, {}, {}, {}
   for _, location in ipairs(locations) do
-    by_code[location.code] = location
+    by_code[location.code], store.sellable[location.code] = location, location.sellable
     if location.sellable and not location.explicit_only then
       open_to_all[#open_to_all + 1], is_open[location.code] = location.code, true
     end
@@ -61,7 +62,7 @@ end
 -- The same codes, as a set.
 function store.source_set(named)
   if not named then
-    return store.by_code() and is_open
+    return (by_code or store.by_code()) and is_open
   end
   local set = {}
   for _, code in ipairs(store.sources(named)) do
