@@ -17,6 +17,7 @@ from benchmarks.rig import KEY, Rig, Server, fresh_rig
 from inventory.embedded.layout import Layout
 
 SECONDS = 4
+KITS = 10_000
 
 
 def show(title: str, run: Run) -> None:
@@ -33,6 +34,23 @@ def busy_stores(rig: Rig, server: Server) -> None:
     for count in (1, 10, 100):
         rig.settle()
         show(f"Busy stores: {count}", load(rig, server, "hot", SECONDS, keys=secrets[:count]))
+
+
+def shared_part(rig: Rig, server: Server) -> None:
+    """Two stores take turns. Only in the second is the hot SKU a part of kits."""
+    plain, with_kits = rig.new_stores(2)
+    for secret in (plain, with_kits):
+        server.http.headers["Authorization"] = f"Bearer {secret}"
+        server.restock(["HOT"])
+    for number in range(KITS):
+        server.call(
+            "PATCH", f"/v1/stock/K{number}", {"components": [{"sku": "HOT", "quantity": 1}]}
+        )
+    server.http.headers["Authorization"] = f"Bearer {KEY}"
+    for _ in range(3):
+        for kits, secret in ((0, plain), (KITS, with_kits)):
+            rig.settle()
+            show(f"A part in {kits:,} kits", load(rig, server, "hot", SECONDS, keys=[secret]))
 
 
 def mass_expiry(rig: Rig, server: Server, holds: int) -> None:
@@ -144,6 +162,8 @@ def main(holds: int) -> None:
             for connections in (256, 1):
                 run = load(rig, server, "hot", SECONDS, connections=connections)
                 show(f"1 ms more a round trip; connections: {connections}", run)
+        with rig.serve() as server:
+            shared_part(rig, server)
 
 
 if __name__ == "__main__":
