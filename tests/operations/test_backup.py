@@ -63,6 +63,8 @@ def test_a_backup_replaces_only_a_backup(embedded, tmp_path):
     link.symlink_to(empty)
     assert embedded.run("backup", empty).returncode == 0
     first = empty.read_bytes()
+    # Two dumps of the same data in one second are the same bytes.
+    assert embedded.run("stores", "create", "another").returncode == 0
     assert embedded.run("backup", link).returncode == 0
     assert link.is_symlink()
     assert empty.read_bytes() != first
