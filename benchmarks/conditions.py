@@ -162,8 +162,8 @@ def main(holds: int) -> None:
             for connections in (256, 1):
                 run = load(rig, server, "hot", SECONDS, connections=connections)
                 show(f"1 ms more a round trip; connections: {connections}", run)
-        with rig.serve() as server:
-            shared_part(rig, server)
+    with fresh_rig() as rig, rig.serve() as server:
+        shared_part(rig, server)
 
 
 if __name__ == "__main__":
